@@ -1,0 +1,1 @@
+"""Fast, exact k-means for the CPU, with scikit-learn's interface."""
