@@ -1,0 +1,97 @@
+"""What a cell holds. One float says it all: a finite number, NaN if missing, infinity if text."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MISSING = math.nan
+TEXT = math.inf
+
+_MISSING_WORDS = re.compile(
+    r"|[-?.\u2013\u2014]|--|n/?a|n\.a\.|-?nan|<na>|null|none|\\n"
+    r"|#(n/a|nv|div/0!|value!|num!|ref!|null!|name\?)",
+    re.IGNORECASE,
+)
+_DATE = re.compile(r"\s*(\d{1,4}([-/.])\w{1,3}\2\d{2}|\d{1,2}:\d\d|\d{4}-\d\d\b)")
+_DRESSING = re.compile(r"^([-+]?)[$€£¥₹]\s?|\s?[$€£¥₹%]$")
+_GROUPING = re.compile(r"[\s.,'\u2019]")
+_NUMBER = {
+    decimal: re.compile(
+        rf"(?P<whole>[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{other}\s'\u2019]\d{{3}})+))"
+        rf"(?:[{decimal}](?P<fraction>\d+)|(?<=\d)\.?)(?P<exponent>[eE][-+]?\d+)?"
+    )
+    for decimal, other in (".,", ",.")
+}
+
+
+class Notation(NamedTuple):
+    """What is known of a column's marks. It decides only cells that read two ways, like 1,234."""
+
+    decimal: str = ""
+    grouping: str = ""
+
+
+DECIMAL_POINT = Notation(".", ",")
+DECIMAL_COMMA = Notation(",", ".")
+
+
+def readings(cell: str) -> dict[str, float]:
+    """Return the cell's value under each decimal mark that makes it a number."""
+    cell = cell.strip().replace("\u2212", "-")
+    if cell.startswith("(") and cell.endswith(")"):  # an accountant's minus
+        cell = "-" + cell[1:-1]
+    unit = 100 if cell.endswith("%") else 1
+    cell = _DRESSING.sub(lambda match: match[1] or "", cell)
+    return {
+        decimal: float("{}.{}{}".format(_GROUPING.sub("", match["whole"]), *match.groups("")[1:]))
+        / unit
+        for decimal, pattern in _NUMBER.items()
+        if (match := pattern.fullmatch(cell))
+    }
+
+
+def parse_cell(cell: str, notation: Notation = DECIMAL_POINT) -> float:
+    """Return the cell's number, `MISSING` or `TEXT`."""
+    found = readings(cell)
+    if not found:
+        return MISSING if _MISSING_WORDS.fullmatch(cell.strip()) else TEXT
+    if len(set(found.values())) == 1:
+        return found.popitem()[1]
+    mark, other = ".," if "." in cell else ",."
+    if mark not in notation:
+        raise ValueError(
+            f"cannot tell whether the {mark!r} in {quote(cell)} marks decimals or thousands: "
+            "add a 0 if it marks decimals, and remove it if not"
+        )
+    return found[mark if mark == notation.decimal else other]
+
+
+def parse_column(cells: Sequence[str], notation: Notation) -> NDArray[np.float64]:
+    """Apply `parse_cell` to each cell, in bulk where they are plain numbers or empty."""
+    if re.fullmatch(rf"[-+0-9eE {notation.decimal}]*", "".join(cells)):
+        with suppress(ValueError):
+            return np.array([cell.replace(",", ".") or "nan" for cell in cells], np.float64)
+    parsed = {cell: parse_cell(cell, notation) for cell in dict.fromkeys(cells)}
+    return np.array([parsed[cell] for cell in cells], np.float64)
+
+
+def is_number(cell: str) -> bool:
+    return math.isfinite(parse_cell(cell))
+
+
+def is_text(cell: str) -> bool:
+    return math.isinf(parse_cell(cell))
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.match(cell))
+
+
+def quote(text: str) -> str:
+    """Show a user's text in a message: short, and with its control characters escaped."""
+    return repr(text if len(text) <= 40 else text[:37] + "...")

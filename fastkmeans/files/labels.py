@@ -1,0 +1,42 @@
+"""The input's rows, written back with their clusters."""
+
+import csv
+import re
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .cells import is_text
+from .columns import name_columns
+from .output import StrPath, whole_output
+from .table import Table
+
+# A sign before plain digits is let through here, which spares most numbers a closer look.
+_FORMULA = re.compile(r"(?![-+][\d.]+\Z)\s*[-+=@]")
+
+
+def write_labels(path: StrPath, table: Table, labels: ArrayLike) -> None:
+    """Write all rows and columns of `table`'s file, plus a cluster column, as CSV.
+
+    `labels` has one integer for each row of `table.values`. A skipped row gets an empty cell.
+    """
+    if np.shape(labels) != (len(table.values),):
+        raise ValueError(f"expected {len(table.values)} labels, found shape {np.shape(labels)}")
+    clusters = np.full(len(table.values) + table.n_skipped, "", dtype=object)
+    clusters[table.rows] = labels
+    source = table.source
+    with (
+        whole_output(path, inputs=[table.path]) as draft,
+        draft.open("w", encoding=source.encoding, newline="") as file,
+    ):
+        writer = csv.writer(file, delimiter=source.delimiter, lineterminator="\n")
+        if source.header:
+            name = name_columns([*source.header, "cluster"])[-1]
+            writer.writerow([*map(_defuse, source.header), name])
+        for cells, cluster in zip(source.rows(), clusters, strict=True):
+            writer.writerow([*map(_defuse, cells), cluster])
+
+
+def _defuse(cell: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    return "'" + cell if _FORMULA.match(cell) and is_text(cell) else cell

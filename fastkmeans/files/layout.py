@@ -1,0 +1,160 @@
+"""What the first rows of a text tell: where the data starts, its header, its decimal marks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile, zip_longest
+from statistics import mode
+
+from .cells import DECIMAL_COMMA, DECIMAL_POINT, Notation, is_number, is_text, readings
+from .columns import check_width
+from .separators import COMMA, SEMICOLON, SPACES, Row, Separator, find_separator
+
+_ROWS_TYPED = 30  # rows enough to tell a column of numbers from one of text
+_COLUMNS_TYPED = 200  # and columns enough to tell a header from data
+_YEARS = range(1800, 2200)
+_LONGEST_CHANCE_RUN = 16  # rows of integers may start 0, 1, 2 by chance, but not for longer
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: Separator
+    header: list[str] | None
+    lines_above: int  # the title and the header
+    notations: list[Notation]  # one a column
+
+
+def find_layout(lines: Sequence[str]) -> Layout:
+    """Work out the layout from a file's first lines."""
+    separator = find_separator(lines)
+    rows = list(separator.split(lines, strict=False))
+    if not rows:
+        raise ValueError("the file is empty")
+    check_width(max(len(row.cells) for row in rows))
+    lower = [row.cells for row in rows[len(rows) // 2 :]]  # clear of any title
+    width = mode(map(len, lower))
+    numeric = [
+        column
+        for column, cells in enumerate(zip_longest(*lower[:_ROWS_TYPED], fillvalue=""))
+        if column < _COLUMNS_TYPED
+        and sum(map(is_number, cells)) >= max(1, sum(map(is_text, cells)))
+    ]
+
+    header = _find_header(rows, numeric, width, separator)
+    if header:
+        width, lines_above = len(header.cells), header.last_line
+    else:
+        title = list(takewhile(lambda row: _is_title(row, numeric, width), rows))
+        lines_above = title[-1].last_line if title else 0
+    body = [row.cells for row in rows if row.line > lines_above]
+    if separator == COMMA and not header:
+        _refuse_split_decimals(body, titled=lines_above > 0)
+    notations = _find_notations(body, width, separator)
+    return Layout(separator, header.cells if header else None, lines_above, notations)
+
+
+def _pick(row: Row, columns: list[int]) -> list[str]:
+    return [row.cells[column].strip() for column in columns if column < len(row.cells)]
+
+
+def _is_title(row: Row, numeric: list[int], width: int) -> bool:
+    if row.cells[0].startswith("# "):
+        return True
+    return len(row.cells) != width and is_text(row.cells[0]) and not _count(row, numeric)[0]
+
+
+def _count(row: Row, numeric: list[int]) -> tuple[int, int]:
+    """Count the numbers and the words that the row has in the columns of numbers."""
+    cells = _pick(row, numeric)
+    return sum(map(is_number, cells)), sum(map(is_text, cells))
+
+
+def _find_header(
+    rows: list[Row], numeric: list[int], width: int, separator: Separator
+) -> Row | None:
+    """Return the row above the data that names the most columns."""
+    if not numeric:
+        return rows[0]
+    ranked = []
+    for position, row in enumerate(rows[:-1]):
+        commented = row.cells[0].startswith("#")
+        if commented:  # as numpy.savetxt writes a header
+            first = row.cells[0].removeprefix("# ")
+            alone = first == "#" and separator == SPACES
+            row = row._replace(cells=row.cells[1:] if alone else [first, *row.cells[1:]])
+        below = rows[position + 1 :]
+        numbers, words = _count(row, numeric)
+        fits = len(row.cells) == width
+        if words > numbers or _numbers_are_names(row, below, numeric):
+            if fits or (len(row.cells) > 1 and separator != SPACES and not commented):
+                named = sum(bool(cell.strip()) for cell in row.cells[:width])
+                adjacent = below[0].line == row.last_line + 1
+                ranked.append(((named, fits, not commented, adjacent, -position), row))
+        elif 2 * numbers >= len(numeric) and (fits or not is_text(row.cells[0])):
+            break
+    return max(ranked)[1] if ranked else None
+
+
+def _integers(row: Row, numeric: list[int]) -> list[int]:
+    """Return the row's numbers if all are written as integers."""
+    cells = list(filter(is_number, _pick(row, numeric)))
+    return list(map(int, cells)) if all(c.isdecimal() and len(c) < 20 for c in cells) else []
+
+
+def _numbers_are_names(row: Row, below: list[Row], numeric: list[int]) -> bool:
+    """Tell a header of years, or pandas' 0, 1, 2, from a first row of data."""
+    names = _integers(row, numeric)
+    steps = {after - before for before, after in pairwise(names)}
+    if len(steps) != 1 or min(steps) <= 0:
+        return False
+    others = filter(None, (_integers(other, numeric) for other in below))
+    if not row.cells[0].strip() and names[0] == 0 and below[0].cells[0].strip():
+        return True  # the corner above pandas' index
+    if len(names) > _LONGEST_CHANCE_RUN:
+        typical = any(len({b - a for a, b in pairwise(other)}) == 1 for other in others)
+    elif names[0] in _YEARS and names[-1] in _YEARS:
+        typical = any(all(value in _YEARS for value in other) for other in others)
+    else:
+        typical = names != list(range(len(names))) or any(len(o) >= len(names) for o in others)
+    if not typical and len(names) == 2 and not _count(row, numeric)[1]:
+        raise ValueError(
+            f"line {row.line}: cannot tell whether {names[0]} and {names[1]} are names or data: "
+            f"give the columns names with letters, or write {names[0]}.0 for data"
+        )
+    return not typical
+
+
+def _refuse_split_decimals(body: list[list[str]], *, titled: bool) -> None:
+    """One column with decimal commas looks like two, but for its name or a whole number in it."""
+    lines = [",".join(cells) for cells in body]
+    with_comma = sum("," in line for line in lines)
+    if (
+        with_comma
+        and (titled or with_comma < len(lines))
+        and all(re.fullmatch(r"-?[\d.]+(,\d+)?", line) for line in lines)
+    ):
+        raise ValueError(
+            "cannot tell whether the commas separate two columns or mark decimals in one: "
+            "put two names above two columns, or write one with decimal points"
+        )
+
+
+def _find_notations(body: list[list[str]], width: int, separator: Separator) -> list[Notation]:
+    """A column's marks are what its own numbers show, or else what the other columns show."""
+    shown = [_marks_shown(cells) for cells in zip_longest(*body, fillvalue="")][:width]
+    shown += [set()] * (width - len(shown))
+    in_file = set[str]().union(*shown)
+    by_marks = {
+        ".": DECIMAL_POINT,
+        ",": DECIMAL_COMMA,
+        "": {COMMA: DECIMAL_POINT, SEMICOLON: Notation()}.get(separator, Notation(decimal=".")),
+    }
+    return [by_marks.get("".join(marks or in_file), Notation()) for marks in shown]
+
+
+def _marks_shown(cells: Sequence[str]) -> set[str]:
+    """Return the decimal marks that some cell needs. A column of text shows none."""
+    marked = [readings(cell) for cell in cells if "." in cell or "," in cell]
+    if 2 * sum(map(bool, marked)) < len(marked):
+        return set()
+    return {mark for found in marked if len(found) == 1 for mark in found}

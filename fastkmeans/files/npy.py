@@ -1,0 +1,31 @@
+"""A `.npy` array as a source."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .source import Grid, Source
+
+
+class NpySource(Source):
+    only_features = True
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        if array.ndim not in (1, 2) or array.dtype.kind not in "biuf":
+            raise ValueError(
+                f"expected rows of real numbers, found {array.dtype} of shape {array.shape}"
+            )
+        self._array = array[:, np.newaxis] if array.ndim == 1 else array
+        self.width = self._array.shape[1]
+
+    def grid(self, columns: list[int]) -> Grid:
+        array = self._array if columns == list(range(self.width)) else self._array[:, columns]
+        return array if array.dtype.kind == "f" else array.astype(np.float64, order="C")
+
+    def rows(self) -> Iterator[list[str]]:
+        return (list(map(str, row)) for row in np.asarray(self._array))
+
+    def locate(self, row: int) -> tuple[str, list[str]]:
+        return f"row {row + 1}", list(map(str, self._array[row]))

@@ -1,0 +1,124 @@
+"""Delimited text as a source."""
+
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import IO
+
+import charset_normalizer
+import numpy as np
+
+from .cells import parse_column
+from .layout import find_layout
+from .separators import SPACES, TAB, Row
+from .source import Grid, Source
+
+MAX_LINE_BYTES = 4 * 2**20
+_SAMPLE_LINES = 500  # the layout is judged on these; more would slow every small read
+_BLOCK_SIZE = 2**18  # characters split at once: few enough for their cells to stay in cache
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+class TextSource(Source):
+    def __init__(self, stream: IO[bytes]) -> None:
+        match = charset_normalizer.from_bytes(
+            _read_bytes(stream),
+            cp_isolation=_ENCODINGS,
+            threshold=np.inf,
+            preemptive_behaviour=False,
+        ).best()
+        if match is None or "\0" in str(match):
+            raise ValueError("not .npy, Parquet, or text in UTF-8, UTF-16 or Windows-1252")
+        self._utf8 = str(match).removeprefix("\ufeff").encode()
+        if match.bom or match.encoding != "utf_8":
+            self.encoding = "utf-8-sig"  # Excel recognises UTF-8 only by this mark
+
+        lines = self._lines()
+        sample = lines.readlines(_BLOCK_SIZE)[:_SAMPLE_LINES]
+        if len(sample) < _SAMPLE_LINES:  # the lines may be long
+            sample += lines.readlines(MAX_LINE_BYTES // 4)[:20]
+        self._layout = find_layout(sample)
+        self.header = self._layout.header
+        self.width = len(self._layout.notations)
+        if self._layout.separator.text in ";\t|":
+            self.delimiter = self._layout.separator.text
+
+    def grid(self, columns: list[int]) -> Grid:
+        blocks: list[Grid] = [np.empty((0, len(columns)))]
+        done = self._layout.lines_above
+        lines = self._lines(skip=done)
+        while block := lines.readlines(_BLOCK_SIZE):
+            end = done + len(block)
+            if (plain := self._load_plain(block)) is not None:
+                blocks.append(plain.take(columns, axis=1))
+            else:
+                rows = []
+                # A quoted cell may run on past the block.
+                for row in self._split(chain(block, lines), done):
+                    rows.append(row.cells)
+                    if row.last_line >= end:
+                        end = row.last_line
+                        break
+                if rows:
+                    blocks.append(self._parse(rows, columns))
+            done = end
+        return np.concatenate(blocks)
+
+    def rows(self) -> Iterator[list[str]]:
+        return (row.cells for row in self._body())
+
+    def locate(self, row: int) -> tuple[str, list[str]]:
+        found = next(islice(self._body(), row, None))
+        return f"line {found.line}", found.cells
+
+    def _lines(self, skip: int = 0) -> io.TextIOWrapper:
+        lines = io.TextIOWrapper(io.BytesIO(self._utf8), encoding="utf-8")
+        for _ in range(skip):
+            lines.readline()
+        return lines
+
+    def _body(self) -> Iterator[Row]:
+        return self._split(self._lines(skip=self._layout.lines_above), self._layout.lines_above)
+
+    def _split(self, lines: Iterator[str], after: int) -> Iterator[Row]:
+        for row in self._layout.separator.split(lines, after):
+            yield row if len(row.cells) == self.width else row._replace(cells=self._fit(row))
+
+    def _fit(self, row: Row) -> list[str]:
+        """Bring a row to the table's width, if it is clear which column each cell is in."""
+        separator, cells = self._layout.separator, row.cells
+        filled = [cell for cell in cells if cell.strip()]
+        if not separator.runs and not "".join(cells[self.width :]).strip():
+            return (cells + [""] * self.width)[: self.width]
+        if separator == TAB and len(filled) == self.width:
+            return filled
+        raise ValueError(f"line {row.line}: expected {self.width} cells, found {len(cells)}")
+
+    def _load_plain(self, block: list[str]) -> Grid | None:
+        """Read a block of nothing but plain numbers with NumPy, several times as fast."""
+        separator = self._layout.separator
+        delimiter = None if separator == SPACES else separator.delimiter
+        if block[0].strip() and all(notation.decimal == "." for notation in self._layout.notations):
+            with suppress(ValueError):
+                lines = separator.normalize(block)
+                values = np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2)
+                if values.shape[1] == self.width:
+                    return values
+        return None
+
+    def _parse(self, rows: list[list[str]], columns: list[int]) -> Grid:
+        cells, notations = list(zip(*rows, strict=True)), self._layout.notations
+        return np.stack([parse_column(cells[column], notations[column]) for column in columns], 1)
+
+
+def _read_bytes(stream: IO[bytes]) -> bytes:
+    """Read to the end, or as far as the first line that is too long."""
+    chunks, unfinished = [], 0
+    while chunk := stream.read(MAX_LINE_BYTES + 1 - unfinished):
+        chunks.append(chunk)
+        line_end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+        unfinished = len(chunk) + (unfinished if line_end < 0 else -line_end - 1)
+        if unfinished > MAX_LINE_BYTES:
+            raise ValueError(f"a line is longer than the limit of {MAX_LINE_BYTES:,} bytes")
+    return b"".join(chunks)
