@@ -22,10 +22,10 @@ _DRESSING = re.compile(r"^([-+]?)[$€£¥₹]\s?|\s?[$€£¥₹%]$")
 _GROUPING = re.compile(r"[\s.,'\u2019]")
 _NUMBER = {
     decimal: re.compile(
-        rf"(?P<whole>[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{other}\s'\u2019]\d{{3}})+))"
-        rf"(?:[{decimal}](?P<fraction>\d+)|(?<=\d)\.?)(?P<exponent>[eE][-+]?\d+)?"
+        rf"(?P<whole>[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{other}\s'\u2019]\d{{3}}){{1,6}}(?!.*[eE])))"
+        rf"(?:[{decimal}](?P<fraction>\d+)|(?<=\d){point})(?P<exponent>[eE][-+]?\d+)?"
     )
-    for decimal, other in (".,", ",.")
+    for decimal, other, point in [(".", ",", r"\.?"), (",", ".", "")]
 }
 
 
@@ -40,6 +40,15 @@ DECIMAL_POINT = Notation(".", ",")
 DECIMAL_COMMA = Notation(",", ".")
 
 
+class AmbiguousNumberError(ValueError):
+    def __init__(self, cell: str, mark: str) -> None:
+        self.cell = cell
+        super().__init__(
+            f"cannot tell whether the {mark!r} in {quote(cell)} marks decimals or thousands: "
+            "add a 0 if it marks decimals, and remove it if not"
+        )
+
+
 def readings(cell: str) -> dict[str, float]:
     """Return the cell's value under each decimal mark that makes it a number."""
     cell = cell.strip().replace("\u2212", "-")
@@ -47,12 +56,12 @@ def readings(cell: str) -> dict[str, float]:
         cell = "-" + cell[1:-1]
     unit = 100 if cell.endswith("%") else 1
     cell = _DRESSING.sub(lambda match: match[1] or "", cell)
-    return {
-        decimal: float("{}.{}{}".format(_GROUPING.sub("", match["whole"]), *match.groups("")[1:]))
-        / unit
-        for decimal, pattern in _NUMBER.items()
-        if (match := pattern.fullmatch(cell))
-    }
+    found = {}
+    for decimal, pattern in _NUMBER.items():
+        if match := pattern.fullmatch(cell):
+            whole, fraction, exponent = match.groups("")
+            found[decimal] = float(f"{_GROUPING.sub('', whole)}.{fraction}{exponent}") / unit
+    return found
 
 
 def parse_cell(cell: str, notation: Notation = DECIMAL_POINT) -> float:
@@ -64,10 +73,7 @@ def parse_cell(cell: str, notation: Notation = DECIMAL_POINT) -> float:
         return found.popitem()[1]
     mark, other = ".," if "." in cell else ",."
     if mark not in notation:
-        raise ValueError(
-            f"cannot tell whether the {mark!r} in {quote(cell)} marks decimals or thousands: "
-            "add a 0 if it marks decimals, and remove it if not"
-        )
+        raise AmbiguousNumberError(cell, mark)
     return found[mark if mark == notation.decimal else other]
 
 

@@ -14,6 +14,9 @@ from .source import Grid, Source
 MAX_COLUMNS = 100_000
 _MIN_COUNTED_ROWS = 10  # a shorter 1, 2, 3 is as likely to be typed data as a counter
 _ROWS_SEARCHED = 100  # for a cell that tells dates from other text
+_DATES = "dates or times"
+_DATE_NAME = re.compile(r"date|datum|datetime|timestamp", re.IGNORECASE)
+_MEASURE = re.compile(r"\s*-?\d[\d.,]*\s*([^-\d\s.,]\D{0,7})")
 _IDENTIFIER = re.compile(
     r"(?i:(.*[ _.-])?id|index|row|no\.?|#|unnamed: \d+|__index_level_\d+__)|.*[a-z]I[Dd]"
 )
@@ -73,14 +76,18 @@ def find_non_features(grid: Grid, source: Source) -> dict[int, str]:
     reasons, counters = {}, {}
     for column in range(source.width):
         if words[column] > numbers[column]:
-            example = next(filter(is_text, (row[column] for row in top)), "")
-            reasons[column] = "dates or times" if is_date(example) else "text"
+            examples = [row[column] for row in top if is_text(row[column])]
+            if _have_one_unit(examples):
+                continue  # kept, so that the unit is reported
+            reasons[column] = _DATES if examples and is_date(examples[0]) else "text"
             if numbers[column]:
                 reasons[column] += f", with numbers in {numbers[column]:,} of {len(grid):,} rows"
         elif not numbers[column]:
             reasons[column] = "empty"
         elif words[column]:
             continue  # numbers with a stray word: kept, so that the word is reported
+        elif source.header and _DATE_NAME.fullmatch(source.header[column].strip()):
+            reasons[column] = _DATES  # as 20240131, or a spreadsheet's count of days
         elif _counts_rows(grid[:, column]):
             counters[column] = "row counter"
         elif source.header and _identifies_rows(grid[:, column], source.header[column], column):
@@ -88,6 +95,12 @@ def find_non_features(grid: Grid, source: Source) -> dict[int, str]:
     if len(reasons) + len(counters) < source.width:  # else the counters are all the data there is
         reasons |= counters
     return dict(sorted(reasons.items()))
+
+
+def _have_one_unit(cells: list[str]) -> bool:
+    """Whether the cells are measurements like "39.1 mm", which must not pass for text."""
+    units = {match and match[1] for match in map(_MEASURE.fullmatch, cells)}
+    return len(units) == 1 and None not in units
 
 
 def _counts_rows(values: Grid) -> bool:

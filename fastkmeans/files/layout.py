@@ -3,15 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile, zip_longest
+from itertools import pairwise, zip_longest
 from statistics import mode
 
 from .cells import DECIMAL_COMMA, DECIMAL_POINT, Notation, is_number, is_text, readings
 from .columns import check_width
-from .separators import COMMA, SEMICOLON, SPACES, Row, Separator, find_separator
+from .separators import COMMA, SEMICOLON, SPACES, TAB, Row, Separator, find_separator, lower_half
 
 _ROWS_TYPED = 30  # rows enough to tell a column of numbers from one of text
 _COLUMNS_TYPED = 200  # and columns enough to tell a header from data
+_FEWEST_COMPARED = 10  # rows of decimals that make one of integers look out of place
 _YEARS = range(1800, 2200)
 _LONGEST_CHANCE_RUN = 16  # rows of integers may start 0, 1, 2 by chance, but not for longer
 
@@ -31,7 +32,7 @@ def find_layout(lines: Sequence[str]) -> Layout:
     if not rows:
         raise ValueError("the file is empty")
     check_width(max(len(row.cells) for row in rows))
-    lower = [row.cells for row in rows[len(rows) // 2 :]]  # clear of any title
+    lower = lower_half([row.cells for row in rows])
     width = mode(map(len, lower))
     numeric = [
         column
@@ -44,8 +45,7 @@ def find_layout(lines: Sequence[str]) -> Layout:
     if header:
         width, lines_above = len(header.cells), header.last_line
     else:
-        title = list(takewhile(lambda row: _is_title(row, numeric, width), rows))
-        lines_above = title[-1].last_line if title else 0
+        lines_above = _title_lines(rows, numeric, width)
     body = [row.cells for row in rows if row.line > lines_above]
     if separator == COMMA and not header:
         _refuse_split_decimals(body, titled=lines_above > 0)
@@ -57,10 +57,19 @@ def _pick(row: Row, columns: list[int]) -> list[str]:
     return [row.cells[column].strip() for column in columns if column < len(row.cells)]
 
 
-def _is_title(row: Row, numeric: list[int], width: int) -> bool:
-    if row.cells[0].startswith("# "):
-        return True
-    return len(row.cells) != width and is_text(row.cells[0]) and not _count(row, numeric)[0]
+def _title_lines(rows: list[Row], numeric: list[int], width: int) -> int:
+    """Count the lines above data that has no header."""
+    lines = 0
+    for row, below in pairwise(rows):
+        first, fits = row.cells[0], len(row.cells) == width
+        lone = not "".join(row.cells[1:]).strip()
+        worded = is_text(first) and not re.match(r"\W*\d", first)  # not a mistyped row of numbers
+        prose = worded and (lone or not (fits or _count(row, numeric)[0]))
+        if not (prose or first.startswith("# ")):
+            break
+        if not (lone and fits) or 0 in numeric or below.line > row.last_line + 1:
+            lines = row.last_line  # otherwise it may be a name with all of its numbers missing
+    return lines
 
 
 def _count(row: Row, numeric: list[int]) -> tuple[int, int]:
@@ -74,7 +83,7 @@ def _find_header(
 ) -> Row | None:
     """Return the row above the data that names the most columns."""
     if not numeric:
-        return rows[0]
+        return None if any(map(is_number, rows[0].cells)) else rows[0]
     ranked = []
     for position, row in enumerate(rows[:-1]):
         commented = row.cells[0].startswith("#")
@@ -86,8 +95,8 @@ def _find_header(
         numbers, words = _count(row, numeric)
         fits = len(row.cells) == width
         if words > numbers or _numbers_are_names(row, below, numeric):
-            if fits or (len(row.cells) > 1 and separator != SPACES and not commented):
-                named = sum(bool(cell.strip()) for cell in row.cells[:width])
+            named = sum(bool(cell.strip()) for cell in row.cells[:width])
+            if (named > 1 or (fits and width <= 2)) and (fits or not (separator.runs or commented)):
                 adjacent = below[0].line == row.last_line + 1
                 ranked.append(((named, fits, not commented, adjacent, -position), row))
         elif 2 * numbers >= len(numeric) and (fits or not is_text(row.cells[0])):
@@ -101,27 +110,34 @@ def _integers(row: Row, numeric: list[int]) -> list[int]:
     return list(map(int, cells)) if all(c.isdecimal() and len(c) < 20 for c in cells) else []
 
 
+def _evenly_spaced(numbers: list[int]) -> bool:
+    steps = {after - before for before, after in pairwise(numbers)}
+    return len(steps) == 1 and min(steps) > 0
+
+
 def _numbers_are_names(row: Row, below: list[Row], numeric: list[int]) -> bool:
-    """Tell a header of years, or pandas' 0, 1, 2, from a first row of data."""
+    """Tell a header of years, or pandas' 0, 1, 2, from data: no row below it looks the same."""
     names = _integers(row, numeric)
-    steps = {after - before for before, after in pairwise(names)}
-    if len(steps) != 1 or min(steps) <= 0:
+    if not _evenly_spaced(names):
         return False
-    others = filter(None, (_integers(other, numeric) for other in below))
     if not row.cells[0].strip() and names[0] == 0 and below[0].cells[0].strip():
         return True  # the corner above pandas' index
+    others = (_integers(other, numeric) for other in below)
+    certain = len(names) > 2 or _count(row, numeric)[1] > 0
     if len(names) > _LONGEST_CHANCE_RUN:
-        typical = any(len({b - a for a, b in pairwise(other)}) == 1 for other in others)
+        stands_out = not any(map(_evenly_spaced, others))
     elif names[0] in _YEARS and names[-1] in _YEARS:
-        typical = any(all(value in _YEARS for value in other) for other in others)
+        stands_out = not any(other and min(other) in _YEARS for other in others)
     else:
-        typical = names != list(range(len(names))) or any(len(o) >= len(names) for o in others)
-    if not typical and len(names) == 2 and not _count(row, numeric)[1]:
+        stands_out = all(len(other) < len(names) for other in others)
+        if names != list(range(len(names))):  # wavelengths, perhaps, or a round first row
+            stands_out, certain = stands_out and certain and len(below) >= _FEWEST_COMPARED, False
+    if stands_out and not certain:
         raise ValueError(
-            f"line {row.line}: cannot tell whether {names[0]} and {names[1]} are names or data: "
+            f"line {row.line}: cannot tell whether its numbers are names or data: "
             f"give the columns names with letters, or write {names[0]}.0 for data"
         )
-    return not typical
+    return stands_out
 
 
 def _refuse_split_decimals(body: list[list[str]], *, titled: bool) -> None:
@@ -141,15 +157,26 @@ def _refuse_split_decimals(body: list[list[str]], *, titled: bool) -> None:
 
 def _find_notations(body: list[list[str]], width: int, separator: Separator) -> list[Notation]:
     """A column's marks are what its own numbers show, or else what the other columns show."""
-    shown = [_marks_shown(cells) for cells in zip_longest(*body, fillvalue="")][:width]
-    shown += [set()] * (width - len(shown))
+    columns = list(zip_longest([""] * width, *body, fillvalue=""))[:width]
+    shown = [_marks_shown(cells) for cells in columns]
     in_file = set[str]().union(*shown)
     by_marks = {
         ".": DECIMAL_POINT,
         ",": DECIMAL_COMMA,
         "": {COMMA: DECIMAL_POINT, SEMICOLON: Notation()}.get(separator, Notation(decimal=".")),
     }
-    return [by_marks.get("".join(marks or in_file), Notation()) for marks in shown]
+    notations = []
+    for cells, marks in zip(columns, shown, strict=True):
+        notation = by_marks.get("".join(marks or in_file), Notation())
+        if not marks and separator in (SEMICOLON, TAB) and _may_be_grouped(cells, notation.decimal):
+            notation = notation._replace(decimal="")
+        notations.append(notation)
+    return notations
+
+
+def _may_be_grouped(cells: Sequence[str], mark: str) -> bool:
+    """Beside 955, a spreadsheet's 1.046 may well be a thousand, whatever other columns show."""
+    return any(re.fullmatch(r"\d{3}", cell) for cell in cells) and mark in "".join(cells)
 
 
 def _marks_shown(cells: Sequence[str]) -> set[str]:

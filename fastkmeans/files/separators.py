@@ -67,9 +67,14 @@ def find_separator(lines: Sequence[str]) -> Separator:
     if not scores[best]:
         return COMMA  # one column
     if best == TAB:  # tabs may only align the columns, doubled or mixed with spaces
-        tabbed = [line for line in lines if "\t" in line]
-        return min((TAB, TABS, SPACES), key=lambda separator: _ragged_rows(separator, tabbed))
+        body = [line for line in lines if "\t" in line or not re.search("[A-Za-z]", line)]
+        return min((TAB, TABS, SPACES), key=lambda separator: _ragged_rows(separator, body))
     return best
+
+
+def lower_half(rows: list[list[str]]) -> list[list[str]]:
+    """Return rows that are clear of any title or header."""
+    return rows[len(rows) // 2 :]
 
 
 def _try_split(separator: Separator, lines: Sequence[str]) -> list[list[str]]:
@@ -81,13 +86,14 @@ def _try_split(separator: Separator, lines: Sequence[str]) -> list[list[str]]:
 def _score(separator: Separator, lines: Sequence[str]) -> tuple[float, ...]:
     """Return the numbers a row and, for ties, the digits left in text; nothing for one column."""
     rows = _try_split(separator, lines)
-    rows = rows[len(rows) // 2 :]  # clear of any title
-    if not rows or (width := mode(map(len, rows))) == 1:
+    if not rows or (width := mode(map(len, lower_half(rows)))) == 1:
         return ()
-    rows = [row for row in rows if len(row) == width][: _CELLS_SCORED // width + 2]
-    with_digits = [cell for row in rows for cell in row if re.search(r"\d", cell)]
-    numbers = sum(map(is_number, with_digits))
-    return _WEIGHTS[separator] * numbers / len(rows), (numbers - len(with_digits)) / len(rows)
+    regular = [row for row in rows if len(row) == width]
+    scored = lower_half(regular)[: _CELLS_SCORED // width + 2]
+    with_digits = [cell for row in scored for cell in row if re.search(r"\d", cell)]
+    numbers = sum(map(is_number, with_digits)) / len(scored)
+    weight = _WEIGHTS[separator] * len(regular) / len(rows)
+    return weight * numbers, numbers - len(with_digits) / len(scored)
 
 
 def _ragged_rows(separator: Separator, lines: Sequence[str]) -> int:

@@ -9,36 +9,35 @@ from typing import IO
 import charset_normalizer
 import numpy as np
 
-from .cells import parse_column
+from .cells import AmbiguousNumberError, parse_column
 from .layout import find_layout
 from .separators import SPACES, TAB, Row
 from .source import Grid, Source
 
 MAX_LINE_BYTES = 4 * 2**20
-_SAMPLE_LINES = 500  # the layout is judged on these; more would slow every small read
+# The layout is judged on a sample of lines. A larger one would slow every small read.
+_FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLE_SIZE = 20, 500, 2**17
 _BLOCK_SIZE = 2**18  # characters split at once: few enough for their cells to stay in cache
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: most UTF-8 is valid cp1252 too
 
 
 class TextSource(Source):
     def __init__(self, stream: IO[bytes]) -> None:
-        match = charset_normalizer.from_bytes(
+        matches = charset_normalizer.from_bytes(
             _read_bytes(stream),
             cp_isolation=_ENCODINGS,
             threshold=np.inf,
             preemptive_behaviour=False,
-        ).best()
-        if match is None or "\0" in str(match):
+        )
+        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+        if match is None:
             raise ValueError("not .npy, Parquet, or text in UTF-8, UTF-16 or Windows-1252")
+        if "\0" in str(match):
+            raise ValueError("not a text file: it has NUL bytes")
         self._utf8 = str(match).removeprefix("\ufeff").encode()
-        if match.bom or match.encoding != "utf_8":
-            self.encoding = "utf-8-sig"  # Excel recognises UTF-8 only by this mark
+        self.encoding = "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding
 
-        lines = self._lines()
-        sample = lines.readlines(_BLOCK_SIZE)[:_SAMPLE_LINES]
-        if len(sample) < _SAMPLE_LINES:  # the lines may be long
-            sample += lines.readlines(MAX_LINE_BYTES // 4)[:20]
-        self._layout = find_layout(sample)
+        self._layout = find_layout(self._sample())
         self.header = self._layout.header
         self.width = len(self._layout.notations)
         if self._layout.separator.text in ";\t|":
@@ -56,7 +55,7 @@ class TextSource(Source):
                 rows = []
                 # A quoted cell may run on past the block.
                 for row in self._split(chain(block, lines), done):
-                    rows.append(row.cells)
+                    rows.append(row)
                     if row.last_line >= end:
                         end = row.last_line
                         break
@@ -77,6 +76,17 @@ class TextSource(Source):
         for _ in range(skip):
             lines.readline()
         return lines
+
+    def _sample(self) -> list[str]:
+        """Return the first lines: many if they are short, a few if they are long."""
+        sample, filled, size = [], 0, 0
+        for line in self._lines():
+            sample.append(line)
+            filled += not line.isspace()
+            size += len(line)
+            if filled >= (_MOST_SAMPLED if size < _SAMPLE_SIZE else _FEWEST_SAMPLED):
+                break
+        return sample
 
     def _body(self) -> Iterator[Row]:
         return self._split(self._lines(skip=self._layout.lines_above), self._layout.lines_above)
@@ -107,9 +117,16 @@ class TextSource(Source):
                     return values
         return None
 
-    def _parse(self, rows: list[list[str]], columns: list[int]) -> Grid:
-        cells, notations = list(zip(*rows, strict=True)), self._layout.notations
-        return np.stack([parse_column(cells[column], notations[column]) for column in columns], 1)
+    def _parse(self, rows: list[Row], columns: list[int]) -> Grid:
+        cells, notations = (
+            list(zip(*(row.cells for row in rows), strict=True)),
+            self._layout.notations,
+        )
+        try:
+            return np.stack([parse_column(cells[c], notations[c]) for c in columns], axis=1)
+        except AmbiguousNumberError as error:
+            line = next(row.line for row in rows if error.cell in row.cells)
+            raise ValueError(f"line {line}: {error}") from None
 
 
 def _read_bytes(stream: IO[bytes]) -> bytes:

@@ -1,0 +1,21 @@
+import io
+import sys
+
+import pytest
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def save(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def feed_stdin(monkeypatch):
+    return lambda content: monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
