@@ -1,1 +1,44 @@
 """Fast, exact k-means for the CPU, with scikit-learn's interface."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastkmeans.estimators.functions import k_means, kmeans_plusplus
+    from fastkmeans.estimators.kmeans import KMeans
+    from fastkmeans.files import Table, read_points, read_table
+    from fastkmeans.versions import show_versions
+
+__version__ = "0.1.0"
+__all__ = [
+    "KMeans",
+    "Table",
+    "k_means",
+    "kmeans_plusplus",
+    "read_points",
+    "read_table",
+    "show_versions",
+]
+
+# Each name loads on first use: scikit-learn takes most of a second to import, and the command
+# line never needs it.
+_HOMES = {
+    "KMeans": "estimators.kmeans",
+    "Table": "files",
+    "k_means": "estimators.functions",
+    "kmeans_plusplus": "estimators.functions",
+    "read_points": "files",
+    "read_table": "files",
+    "show_versions": "versions",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,80 @@
+"""The assigner for rows that are in this process's memory."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.lloyd import Step
+from fastkmeans.engine.paths import Pathfinder
+from fastkmeans.engine.types import Doubles, Indices
+
+if TYPE_CHECKING:
+    from fastkmeans._kernels.api import Moments
+
+
+class LocalAssigner:
+    """See `lloyd.Assigner`. One serves every run of a fit, so that they share its preparation."""
+
+    def __init__(self, data: Dataset, k: int, passes: int) -> None:
+        self.data = data
+        self.pathfinder = Pathfinder(data, k, passes)
+        self.labels = self.pathfinder.labels
+        self.moments = self._open_moments(k)
+        self._variance: float | None = None
+
+    def _open_moments(self, k: int) -> "Moments":
+        data = self.data
+        return data.kernels.Moments(data.rows, data.team, self.labels, k, False)
+
+    def start(self, centers: Doubles) -> Step:
+        if len(centers) != self.moments.n_clusters:
+            self.moments = self._open_moments(len(centers))
+        self.moments.reset(centers)
+        self.pathfinder.forget()
+        return self.assign(centers)
+
+    def assign(self, centers: Doubles) -> Step:
+        self.pathfinder.label(centers)
+        return self._update(centers)
+
+    def _update(self, centers: Doubles) -> Step:
+        new_centers = np.empty(centers.shape)
+        return Step(centers, new_centers, *self.moments.update(centers, new_centers))
+
+    def refill(self, step: Step, clusters: Indices) -> Step:
+        rows = self.farthest_rows(step.centers, len(clusters))
+        donors = self.labels[rows]
+        self.labels[rows] = clusters[: len(rows)]
+        refilled = self._update(step.centers)
+        self.labels[rows] = donors
+        return refilled
+
+    def farthest_rows(self, centers: Doubles, count: int) -> list[int]:
+        data = self.data
+        distances = data.own_distances(centers, self.labels)
+        if data.weights is not None:
+            distances[data.weights == 0] = 0
+        return data.kernels.FarthestRows(data.rows, data.team).choose(distances, count)
+
+    def weights(self) -> Doubles:
+        return self.moments.weights()
+
+    def variance(self) -> float:
+        if self._variance is None:
+            weighted = self.data.weights is not None
+            self._variance = self._unweighted_variance() if weighted else self.moments.variance()
+        return self._variance
+
+    def _unweighted_variance(self) -> float:
+        data = self.data
+        assert data.weights is not None
+        counted = np.sign(data.weights)
+        one_cluster = np.zeros(data.n_samples, np.int32)
+        moments = data.kernels.Moments(
+            data.weighted_rows(counted), data.team, one_cluster, 1, False
+        )
+        center = data.take([int(counted.argmax())])
+        moments.reset(center)
+        moments.update(center, np.empty_like(center))
+        return moments.variance()

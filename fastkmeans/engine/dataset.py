@@ -1,0 +1,123 @@
+"""The rows of one call, with whatever has been prepared from them."""
+
+import os
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from fastkmeans import _kernels
+from fastkmeans.engine import overrides
+from fastkmeans.engine.threads import Team
+from fastkmeans.engine.types import Doubles, Indices, Labels, Matrix
+
+if TYPE_CHECKING:
+    from fastkmeans._kernels.api import ByteRows, Frame, Rows
+
+MAX_SIZE = 2**31 - 1  # of either axis: kernels number rows and columns with 32 bits
+CHECK_BLOCK = 1 << 20  # values examined at a time while looking for what is not finite
+
+# What a kernel's FloatingPointError means, when X itself is finite.
+FAULTS = {
+    "not finite": "The distances are too large for floating point: rescale the data.",
+    "underflow": "The distances are too small for floating point: rescale the data.",
+    "centers": "The centers contain NaN or infinity, or are so large that you must rescale them.",
+}
+
+
+def require_memory(size: float, purpose: str) -> None:
+    """Refuse at once what the system would grant, and then kill the process for using."""
+    if size > 2**30 and hasattr(os, "sysconf"):
+        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        if size > installed:
+            raise MemoryError(
+                f"{purpose} would need {size / 2**30:,.1f} GiB,"
+                f" and this machine has {installed / 2**30:,.1f} GiB."
+            )
+
+
+class Dataset:
+    """Use it in a `with` block, which turns the kernels' arithmetic faults into clear errors.
+
+    Nothing scans X for NaN beforehand: no shortcut can decide such a row, so the referee finds it.
+    """
+
+    def __init__(
+        self, X: Matrix, n_clusters: int, weights: Doubles | None = None, n_jobs: int | None = None
+    ) -> None:
+        """`n_clusters` only tells how much work there is, and so how many threads it repays."""
+        self.X, self.weights = X, weights
+        self.n_samples: int
+        self.n_features: int
+        self.n_samples, self.n_features = X.shape
+        if self.n_samples > MAX_SIZE or self.n_features > MAX_SIZE:
+            raise ValueError(f"X has shape {X.shape}; the limit is {MAX_SIZE} rows or features.")
+        self.sparse = not isinstance(X, np.ndarray)
+        self.values = X.data[: X.indptr[-1]] if self.sparse else X.reshape(-1)
+        self.kernels = _kernels.load(overrides.current.target)
+        self.rows = self.weighted_rows(weights)
+        cycles = (3 * self.n_samples + len(self.values)) * (1 + n_clusters / 16)
+        self.team = Team(n_jobs, cycles + self.sparse * n_clusters * self.n_features)
+        self._frame: Frame | None = None
+        self._byte_rows: ByteRows | None = None
+
+    def __enter__(self) -> Self:
+        self.team.join()
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self.team.leave()
+        if kind is FloatingPointError and str(error) in FAULTS:
+            self.require_finite()
+            raise ValueError(FAULTS[str(error)]) from None
+
+    def require_finite(self) -> None:
+        for start in range(0, len(self.values), CHECK_BLOCK):
+            block = self.values[start : start + CHECK_BLOCK]
+            if np.isnan(block).any():
+                raise ValueError(
+                    "Input X contains NaN. k-means cannot use missing values: drop or impute them."
+                ) from None
+            if np.isinf(block).any():
+                raise ValueError(
+                    f"Input X contains infinity or a value too large for {block.dtype!r}."
+                ) from None
+
+    def weighted_rows(self, weights: Doubles | None) -> "Rows":
+        X = self.X
+        if not self.sparse:
+            return self.kernels.Rows(self.values, X.shape, weights)
+        return self.kernels.Rows(
+            np.ascontiguousarray(self.values),
+            X.shape,
+            weights,
+            None,
+            np.ascontiguousarray(X.indices, np.int32),
+            np.ascontiguousarray(X.indptr, np.int64),
+        )
+
+    @property
+    def frame(self) -> "Frame":
+        self._frame = self._frame or self.kernels.Frame(self.rows, self.team)
+        return self._frame
+
+    @property
+    def byte_rows(self) -> "ByteRows":
+        """Shared by seeding, iterations and restarts."""
+        if self._byte_rows is None:
+            self._byte_rows = self.kernels.ByteRows(self.rows, self.team, self.frame, True)
+        return self._byte_rows
+
+    def drop_byte_rows(self) -> None:
+        self._byte_rows = None
+
+    def take(self, indices: Indices | list[int]) -> Doubles:
+        """These rows, dense and in float64, as centres are."""
+        rows = self.X[indices]
+        return np.asarray(rows.toarray() if self.sparse else rows, np.float64)
+
+    def own_distances(self, centers: Doubles, labels: Labels) -> Doubles:
+        """The squared distance from each row to the centre that it is labelled with."""
+        return self.kernels.OwnDistances(self.rows, self.team).measure(centers, labels)

@@ -1,0 +1,87 @@
+"""A whole fit: seed, iterate, and keep the best of the restarts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from numpy.random import RandomState
+
+from fastkmeans.engine import seeding
+from fastkmeans.engine.assigner import LocalAssigner
+from fastkmeans.engine.dataset import Dataset, require_memory
+from fastkmeans.engine.lloyd import Outcome, Step, lloyd
+from fastkmeans.engine.types import Doubles, Floats, Labels
+
+SEEDINGS = ("k-means++", "random", "first")
+CENTER_COPIES = 6  # in float64: old and new centres, sums, anchors, and the screens' copies
+
+
+@dataclass(slots=True)
+class Settings:
+    n_clusters: int
+    init: str | Callable[[], Doubles] = "k-means++"  # a name in SEEDINGS, or a source of centres
+    n_init: int = 1
+    max_iter: int = 300
+    tol: float = 1e-4
+
+
+class Clustering(NamedTuple):
+    centers: Floats  # of X's type
+    labels: Labels
+    inertia: float
+    n_iter: int
+    n_empty: int
+
+
+class Listener:
+    """Hears of a fit's progress."""
+
+    def seeded(self, centers: Doubles) -> None: ...
+
+    def iterated(self, iteration: int, step: Step) -> None: ...
+
+    def stopped(self, outcome: Outcome) -> None: ...
+
+
+def fit(
+    data: Dataset, settings: Settings, random: RandomState, listener: Listener | None = None
+) -> Clustering:
+    k = settings.n_clusters
+    require_memory(
+        CENTER_COPIES * 8 * k * data.n_features, f"{k:,} centers of {data.n_features:,} features"
+    )
+    assigner = LocalAssigner(data, k, settings.n_init * (settings.max_iter + 1))
+    best = None
+    for run in range(settings.n_init):
+        centers = initial_centers(assigner, settings, random)
+        if listener:
+            listener.seeded(centers)
+        outcome = lloyd(
+            assigner, centers, settings.max_iter, settings.tol, listener and listener.iterated
+        )
+        if listener:
+            listener.stopped(outcome)
+        step, labels = outcome.step, assigner.labels
+        if best is None or (
+            step.inertia < best.inertia and not data.kernels.same_partition(labels, best.labels, k)
+        ):
+            best = Clustering(
+                step.centers.astype(data.X.dtype, copy=False),
+                labels if run == settings.n_init - 1 else labels.copy(),
+                step.inertia,
+                outcome.n_iter,
+                step.n_empty,
+            )
+    assert best is not None
+    return best
+
+
+def initial_centers(assigner: LocalAssigner, settings: Settings, random: RandomState) -> Doubles:
+    data, k, init = assigner.data, settings.n_clusters, settings.init
+    if not isinstance(init, str):
+        return init()
+    if init == "k-means++":
+        return data.take(seeding.kmeans_plusplus(data, k, random, assigner.pathfinder.path))
+    if init == "random":
+        return data.take(seeding.random_rows(data, k, random))
+    return data.take(seeding.first_rows(data, k))

@@ -1,0 +1,94 @@
+"""The one Lloyd loop, with the stopping rule and the refilling of empty clusters."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from fastkmeans.engine.types import Doubles, Indices
+
+# One far row inflates the variance, and with it the tolerance, until any shift passes. So a fit
+# goes on while an update would still save more than this many times `tol` of the inertia. On
+# ordinary data the shift rule fires at under 16 times; with such a row, at over 200.
+SUSPECT_GAIN = 50
+
+
+class Step(NamedTuple):
+    """The rows assigned to `centers`, and the update that would follow."""
+
+    centers: Doubles
+    new_centers: Doubles
+    inertia: float  # about `centers`
+    gain: float  # the part of it that the new centres save
+    shift: float  # summed squared moves
+    n_empty: int
+
+
+class Assigner(Protocol):
+    """Holds the rows, wherever they are, and turns centres into labels and means."""
+
+    def start(self, centers: Doubles) -> Step:
+        """Assign the rows to centres that are unrelated to the last ones."""
+
+    def assign(self, centers: Doubles) -> Step:
+        """Assign the rows to centres that have moved."""
+
+    def refill(self, step: Step, clusters: Indices) -> Step:
+        """`step` again, as if each of these clusters had one of the rows farthest from their centres.
+
+        Rows are taken farthest first, the lowest on a tie; none that has no weight, lies on its
+        centre or equals one already taken. Labels do not change.
+        """
+
+    def weights(self) -> Doubles:
+        """Each cluster's weight in the latest step."""
+
+    def variance(self) -> float:
+        """The mean variance of the features, over the rows that have weight, taken unweighted."""
+
+
+class Outcome(NamedTuple):
+    step: Step  # the assigner's labels belong to its `centers`
+    n_iter: int
+    stop: str  # "unchanged", "tolerance" or "max_iter"
+    shift: float
+    tolerance: float
+
+
+# Called at each iteration with its number, from 0, and its step.
+Observer = Callable[[int, Step], None]
+
+
+def lloyd(
+    assigner: Assigner, centers: Doubles, max_iter: int, tol: float, observe: Observer | None = None
+) -> Outcome:
+    step = assigner.start(centers)
+    tolerance = tol * assigner.variance() if tol else 0.0
+    distrusted = False
+    for iteration in range(max_iter):
+        if observe:
+            observe(iteration, step)
+        if step.n_empty:
+            step = fill_empty_clusters(assigner, step)
+        shift = step.shift
+        if shift == 0:
+            if step.n_empty:  # refilling left the assigner's weights out of step with its labels
+                step = assigner.assign(step.centers)
+            return Outcome(step, iteration + 1, "unchanged", shift, tolerance)
+        step = assigner.assign(step.new_centers)
+        if (shift <= tolerance or distrusted) and not (step.n_empty and step.inertia > 0):
+            if step.gain <= (1 if distrusted else SUSPECT_GAIN) * tol * step.inertia:
+                return Outcome(step, iteration + 1, "tolerance", shift, tolerance)
+            distrusted = True
+    return Outcome(step, max_iter, "max_iter", shift, tolerance)
+
+
+def fill_empty_clusters(assigner: Assigner, step: Step) -> Step:
+    """Give each empty cluster a far row or, when none is left, the heaviest cluster's mean."""
+    if step.inertia > 0:
+        step = assigner.refill(step, np.flatnonzero(assigner.weights() == 0))
+    weights = assigner.weights()
+    empty = weights == 0
+    heaviest = step.new_centers[weights.argmax()]
+    step.new_centers[empty] = heaviest
+    return step._replace(shift=step.shift + float(((step.centers[empty] - heaviest) ** 2).sum()))

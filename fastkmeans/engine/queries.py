@@ -1,0 +1,24 @@
+"""What a fitted model is asked: labels, distances and inertia for given centres."""
+
+from fastkmeans.engine.dataset import Dataset, require_memory
+from fastkmeans.engine.paths import Pathfinder
+from fastkmeans.engine.types import Doubles, Floats, Labels
+
+
+def nearest(data: Dataset, centers: Doubles) -> Labels:
+    pathfinder = Pathfinder(data, len(centers), passes=1)
+    pathfinder.label(centers)
+    return pathfinder.labels
+
+
+def distances(data: Dataset, centers: Doubles) -> Floats:
+    n, k = data.n_samples, len(centers)
+    require_memory(n * k * data.values.itemsize, f"{n:,} x {k:,} distances")
+    return data.kernels.AllDistances(data.rows, data.team).measure(centers)
+
+
+def inertia(data: Dataset, centers: Doubles, labels: Labels) -> float:
+    squares = data.own_distances(centers, labels)
+    if data.weights is not None:
+        squares *= data.weights
+    return float(squares.sum())

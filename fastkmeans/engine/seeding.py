@@ -1,0 +1,46 @@
+"""Initial centres. The random draws are scikit-learn's, one for one."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.random import RandomState
+
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.paths import open_seeder
+from fastkmeans.engine.types import Indices
+
+
+def kmeans_plusplus(
+    data: Dataset, k: int, random: RandomState, path: str, n_trials: int | None = None
+) -> list[int]:
+    n_trials = n_trials or 2 + int(math.log(k))
+    if data.weights is None:
+        first = int(random.random_sample() * data.n_samples)
+    else:
+        cumulative = data.weights.cumsum()
+        first = int(cumulative.searchsorted(random.random_sample() * cumulative[-1], "right"))
+        del cumulative
+    draws = random.random_sample((k - 1, n_trials))
+    return open_seeder(data, n_trials, path).choose(first, draws)
+
+
+def random_rows(data: Dataset, k: int, random: RandomState) -> Indices:
+    """`random.choice(n, k, replace=False, p=weights)`, without a pass over equal weights."""
+    n = data.n_samples
+    if data.weights is not None:
+        count = min(k, np.count_nonzero(data.weights))
+        return np.resize(random.choice(n, count, False, data.weights / data.weights.sum()), k)
+    chosen = np.empty(0, np.intp)
+    while len(chosen) < k:
+        ranks = (random.random_sample(k - len(chosen)) * (n - len(chosen))).astype(np.intp)
+        free_before = np.sort(chosen) - np.arange(len(chosen))
+        rows = ranks + free_before.searchsorted(ranks, "right")
+        chosen = np.concatenate([chosen, list(dict.fromkeys(rows.tolist()))])
+    return chosen
+
+
+def first_rows(data: Dataset, k: int) -> Indices:
+    if data.weights is None:
+        return np.arange(k)
+    return np.resize(np.flatnonzero(data.weights), k)

@@ -1,0 +1,1 @@
+"""scikit-learn's interface to the engine: parameters, validation and fitted attributes."""

@@ -1,0 +1,175 @@
+"""What every estimator here shares: a model that is its centres, and how a fit begins and ends."""
+
+import copy
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
+
+from fastkmeans.engine import queries
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.types import Doubles, Floats, Labels, Matrix
+from fastkmeans.estimators import inputs
+from fastkmeans.estimators.parameters import RULES, check_parameters
+
+
+class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """Queries read `cluster_centers_` afresh each time, because users may replace it."""
+
+    n_clusters: int
+    init: Any
+    n_init: int | str
+    n_jobs: int | None
+    cluster_centers_: Floats
+    labels_: Labels
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
+        """Fit to X, and return `labels_`."""
+        labels: Labels = self.fit(X, sample_weight=sample_weight).labels_
+        return labels
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
+        """Fit to X, and return what `transform(X)` does."""
+        return self.fit(X, sample_weight=sample_weight)._distances(X)
+
+    def predict(self, X: Any) -> Labels:
+        """Return the index of each row's nearest center, the lowest on a tie.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        labels : int32 array of shape (n_samples,)
+        """
+        data, centers = self._query(X)
+        with data:
+            return queries.nearest(data, centers)
+
+    def transform(self, X: Any) -> Any:
+        """Return the distance, not squared, from each row to each center.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+
+        Returns
+        -------
+        distances : array of shape (n_samples, n_clusters)
+        """
+        return self._distances(X)
+
+    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Return minus the inertia of X about the nearest centers: higher is better."""
+        data, centers = self._query(X, sample_weight)
+        with data:
+            return -queries.inertia(data, centers, queries.nearest(data, centers))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _distances(self, X: Any) -> Floats:
+        data, centers = self._query(X)
+        with data:
+            distances = queries.distances(data, centers)
+        if getattr(self.cluster_centers_, "dtype", None) != inputs.FLOAT32:
+            return distances.astype(inputs.FLOAT64, copy=False)
+        return distances
+
+    def _query(self, X: Any, sample_weight: ArrayLike | None = None) -> tuple[Dataset, Doubles]:
+        if not hasattr(self, "cluster_centers_"):
+            check_is_fitted(self, "cluster_centers_")
+        if self.n_jobs is not None and not RULES["n_jobs"].accepts(self.n_jobs):
+            check_parameters(type(self).__name__, {"n_jobs": self.n_jobs})
+        centers = np.ascontiguousarray(self.cluster_centers_, inputs.FLOAT64)
+        if centers.ndim != 2 or centers.size == 0:
+            raise ValueError(f"cluster_centers_ must be 2-D and not empty, not {centers.shape}.")
+        if inputs.is_plain(X) and not hasattr(self, "feature_names_in_"):
+            X = inputs.as_floats(X)
+        else:
+            X = inputs.as_matrix(X, self, reset=False)
+        if X.shape[1] != centers.shape[1]:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting"
+                f" {centers.shape[1]} features as input."
+            )
+        weights = inputs.as_weights(sample_weight, X.shape[0])
+        return self._dataset(X, len(centers), weights), centers
+
+    def _dataset(self, X: Matrix, n_clusters: int, weights: Doubles | None) -> Dataset:
+        return Dataset(X, n_clusters, weights, self.n_jobs)
+
+    def _training_input(self, X: Any) -> tuple[Matrix, dict[str, Any]]:
+        """Check the parameters and X. Return X, and the attributes that describe it.
+
+        Nothing is stored before `_commit`, so a fit that fails leaves the estimator as it was.
+        """
+        check_parameters(type(self).__name__, vars(self))
+        if inputs.is_plain(X):
+            X, described = inputs.as_floats(X), {}
+        else:
+            stand_in = copy.copy(self)
+            X = inputs.as_matrix(X, stand_in)
+            described = {
+                key: value for key, value in vars(stand_in).items() if key == "feature_names_in_"
+            }
+        inputs.require_enough_rows(X, self.n_clusters)
+        return X, {**described, "n_features_in_": X.shape[1]}
+
+    def _commit(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)
+        if "feature_names_in_" not in attributes:
+            vars(self).pop("feature_names_in_", None)
+
+    def _number_of_runs(self, when_random: int) -> int:
+        init = self.init
+        named = isinstance(init, str)
+        if self.n_init == "auto":
+            return when_random if (init == "random" if named else callable(init)) else 1
+        if named or callable(init) or self.n_init == 1:
+            return 1 if named and init == "first" else int(self.n_init)
+        warnings.warn(
+            "Explicit initial center position passed: performing only one init in"
+            f" {type(self).__name__} instead of n_init={self.n_init}.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+        return 1
+
+    def _seeding(self, data: Dataset, random: RandomState) -> str | Callable[[], Doubles]:
+        """`init`, as the engine takes it."""
+        init, k = self.init, self.n_clusters
+        if isinstance(init, str):
+            return str(init)
+        if not callable(init):
+            return lambda: inputs.as_initial_centers(init, data.X, k)
+        data.require_finite()
+        return lambda: inputs.as_initial_centers(init(data.X, k, random_state=random), data.X, k)
+
+    def _warn_of_empty_clusters(self, n_empty: int) -> None:
+        if n_empty:
+            warnings.warn(
+                f"Number of distinct clusters ({self.n_clusters - n_empty}) found smaller than"
+                f" n_clusters ({self.n_clusters}). Possibly due to duplicate points in X.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )

@@ -1,0 +1,98 @@
+"""k-means as functions, with scikit-learn's signatures."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastkmeans.engine import seeding
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.paths import first_path
+from fastkmeans.engine.types import Floats, Indices
+from fastkmeans.estimators import inputs
+from fastkmeans.estimators.kmeans import KMeans
+from fastkmeans.estimators.parameters import borrowed_generator, check_parameters
+
+
+def k_means(
+    X: Any,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    init: Any = "k-means++",
+    n_init: int | str = "auto",
+    max_iter: int = 300,
+    verbose: int = False,
+    tol: float = 1e-4,
+    random_state: Any = None,
+    copy_x: bool = True,
+    algorithm: str = "lloyd",
+    return_n_iter: bool = False,
+) -> tuple[Any, ...]:
+    """Fit a `KMeans`, which documents the parameters.
+
+    Returns
+    -------
+    centers, labels, inertia
+        And the number of iterations, if `return_n_iter`.
+    """
+    check_parameters("k_means", {"return_n_iter": return_n_iter})
+    model = KMeans(
+        n_clusters,
+        init=init,
+        n_init=n_init,
+        max_iter=max_iter,
+        tol=tol,
+        verbose=verbose,
+        random_state=random_state,
+        copy_x=copy_x,
+        algorithm=algorithm,
+    ).fit(X, sample_weight=sample_weight)
+    result = model.cluster_centers_, model.labels_, model.inertia_
+    return (*result, model.n_iter_) if return_n_iter else result
+
+
+def kmeans_plusplus(
+    X: Any,
+    n_clusters: int,
+    *,
+    sample_weight: ArrayLike | None = None,
+    x_squared_norms: ArrayLike | None = None,
+    random_state: Any = None,
+    n_local_trials: int | None = None,
+) -> tuple[Floats, Indices]:
+    """Choose initial centers by greedy k-means++.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+    n_clusters : int
+    sample_weight : array-like of shape (n_samples,), default=None
+    x_squared_norms : array-like of shape (n_samples,), default=None
+        Only its length is checked: distances here come from differences.
+    random_state : int, RandomState, Generator or None, default=None
+    n_local_trials : int, default=None
+        The rows tried for each center. None is `2 + int(log(n_clusters))`.
+
+    Returns
+    -------
+    centers : array of shape (n_clusters, n_features)
+    indices : array of shape (n_clusters,)
+        The rows of X that were chosen.
+    """
+    check_parameters(
+        "kmeans_plusplus",
+        {"n_clusters": n_clusters, "random_state": random_state, "n_local_trials": n_local_trials},
+    )
+    X = inputs.as_floats(X) if inputs.is_plain(X) else inputs.as_matrix(X)
+    n, k = X.shape[0], int(n_clusters)
+    inputs.require_enough_rows(X, k)
+    if x_squared_norms is not None and (length := len(np.atleast_1d(x_squared_norms))) != n:
+        raise ValueError(
+            f"The length of x_squared_norms {length} should be equal to"
+            f" the length of n_samples {n}."
+        )
+    with Dataset(X, k, inputs.as_weights(sample_weight, n)) as data:
+        random = borrowed_generator(random_state)
+        rows = seeding.kmeans_plusplus(data, k, random, first_path(data, k, k), n_local_trials)
+        return data.take(rows).astype(X.dtype, copy=False), np.array(rows)

@@ -1,0 +1,98 @@
+"""From what users pass to the arrays that the engine takes.
+
+Plain arrays skip scikit-learn's validation, which costs more than a small fit. Everything else, and
+every failure, goes through it, so the errors are its own. The engine finds NaN and infinity.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import check_array, validate_data
+
+from fastkmeans.engine.types import Doubles, Matrix
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+# Beyond this factor from 1, weighted squares could leave float64's range.
+WEIGHT_RANGE = 1e100
+
+
+def is_plain(X: Any) -> bool:
+    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
+
+
+def as_floats(X: Any) -> Matrix:
+    """float32 stays, and anything else becomes float64."""
+    dtype = FLOAT32 if X.dtype.char == "f" else FLOAT64
+    X = np.ascontiguousarray(X, dtype)
+    return X if X.flags.aligned else X.copy()
+
+
+def as_matrix(X: Any, estimator: Any = None, reset: bool = True) -> Matrix:
+    """With an estimator, also record (`reset`) or check its features' number and names."""
+    if sparse.issparse(X) and X.dtype.kind in "iub":
+        X = X.astype(FLOAT64)  # before duplicate entries are summed, which could wrap around
+    options = {"accept_sparse": "csr", "dtype": [FLOAT64, FLOAT32], "ensure_all_finite": False}
+    if is_plain(X):
+        X = as_floats(X)
+    if estimator is None:
+        X = check_array(X, input_name="X", **options)
+    else:
+        X = validate_data(estimator, X, reset=reset, **options)
+    return canonical(X) if sparse.issparse(X) else as_floats(X)
+
+
+def canonical(X: Any) -> Matrix:
+    """CSR with sorted, unique and valid indices. A new object, so that X is never changed."""
+    X = type(X)((X.data, X.indices, X.indptr), X.shape)
+    X.check_format()
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
+    """None stands for weights that are all 1."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight):
+        sample_weight = np.full(n_samples, sample_weight)
+    weights: Doubles = np.require(sample_weight, FLOAT64, "CAE")
+    if weights.ndim != 1:
+        raise ValueError("Sample weights must be 1D array or scalar")
+    if len(weights) != n_samples:
+        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
+    least, most = weights.min(), weights.max()
+    if not -np.inf < least <= most < np.inf:
+        check_array(weights, ensure_2d=False, input_name="sample_weight")
+        raise ValueError("Input sample_weight contains NaN or infinity.")
+    if least < 0:
+        raise ValueError("Negative values in data passed to `sample_weight`.")
+    if most == 0:
+        raise ValueError("Sample weights must contain at least one non-zero number.")
+    if not 1 / WEIGHT_RANGE < most < WEIGHT_RANGE:
+        raise ValueError(f"The largest sample_weight is {most:g}: rescale the weights.")
+    return None if least == most == 1 else weights
+
+
+def as_initial_centers(centers: Any, X: Matrix, n_clusters: int) -> Doubles:
+    """A copy, rounded to X's type as centres always are."""
+    if not (is_plain(centers) and np.isfinite(centers).all()):
+        centers = check_array(centers, input_name="init")
+    if len(centers) != n_clusters:
+        raise ValueError(
+            f"The shape of the initial centers {centers.shape} does not match"
+            f" the number of clusters {n_clusters}."
+        )
+    if centers.shape[1] != X.shape[1]:
+        raise ValueError(
+            f"The shape of the initial centers {centers.shape} does not match"
+            f" the number of features of the data {X.shape[1]}."
+        )
+    return np.array(centers.astype(X.dtype, copy=False), FLOAT64, order="C")
+
+
+def require_enough_rows(X: Matrix, n_clusters: int) -> None:
+    if X.shape[0] < n_clusters:
+        raise ValueError(f"n_samples={X.shape[0]} should be >= n_clusters={n_clusters}.")

@@ -1,0 +1,135 @@
+"""The KMeans estimator."""
+
+import warnings
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+
+from fastkmeans.engine.fit import Settings, fit
+from fastkmeans.engine.verbose import Printer
+from fastkmeans.estimators import inputs
+from fastkmeans.estimators.base import CenterModel
+from fastkmeans.estimators.parameters import borrowed_generator, random_generator
+
+RANDOM_RESTARTS = 10
+
+
+class KMeans(CenterModel):
+    """k-means clustering: a drop-in for `sklearn.cluster.KMeans`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : {"k-means++", "random", "first"}, array-like or callable, default="k-means++"
+        How to choose the initial centers. "first" takes the first rows. An array has shape
+        (n_clusters, n_features). A callable is called as `init(X, n_clusters, random_state=...)`.
+    n_init : "auto" or int, default="auto"
+        The number of runs, of which the one with the lowest inertia is kept. "auto" is 10 for
+        "random" or a callable, and otherwise 1.
+    max_iter : int, default=300
+        The most iterations in one run.
+    tol : float, default=1e-4
+        A run stops when the centers' summed squared shift is at most `tol` times the mean variance
+        of the features, unless an update would still cut the inertia by far more than `tol`.
+    verbose : int, default=0
+        1 prints each iteration's inertia, and 2 its centers too.
+    random_state : int, RandomState, Generator or None, default=None
+        The same value gives the draws that scikit-learn makes.
+    copy_x : bool, default=True
+        Has no effect: X is never written.
+    algorithm : {"lloyd", "elkan"}, default="lloyd"
+        Has no effect: both give one result, and the library picks the quickest way to it.
+    n_jobs : int or None, default=None
+        The most threads to use. None is every usable physical core, and so is -1; -2 leaves one
+        free. The result is the same, bit for bit, for any value.
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters, n_features)
+        float32 for float32 input, and otherwise float64.
+    labels_ : int32 array of shape (n_samples,)
+        Each row's nearest center.
+    inertia_ : float
+        The weighted sum of squared distances from the rows to their centers.
+    n_iter_ : int
+    n_features_in_ : int
+    feature_names_in_ : array of shape (n_features_in_,)
+        Only when X has column names that are all strings.
+
+    Examples
+    --------
+    >>> from fastkmeans import KMeans
+    >>> model = KMeans(2, init="first").fit([[0, 0], [9, 9], [0, 2], [9, 7]])
+    >>> model.cluster_centers_.tolist()
+    [[0.0, 1.0], [9.0, 8.0]]
+    >>> model.predict([[1, 1], [8, 8]]).tolist()
+    [0, 1]
+    """
+
+    __module__ = "fastkmeans"  # pickles name the class by its public home, which never moves
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        verbose: int = 0,
+        random_state: Any = None,
+        copy_x: bool = True,
+        algorithm: str = "lloyd",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.verbose = verbose
+        self.random_state = random_state
+        self.copy_x = copy_x
+        self.algorithm = algorithm
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            Finite, not negative and not all zero. A row of weight 0 changes no center.
+
+        Returns
+        -------
+        self
+        """
+        X, attributes = self._training_input(X)
+        weights = inputs.as_weights(sample_weight, X.shape[0])
+        k, n_init = int(self.n_clusters), self._number_of_runs(RANDOM_RESTARTS)
+        if self.algorithm == "elkan" and k == 1:
+            warnings.warn(
+                "algorithm='elkan' doesn't make sense for a single cluster. Using 'lloyd' instead.",
+                RuntimeWarning,
+                stacklevel=2,
+            )
+        # A callable may keep its generator, or fit a model of its own.
+        generator = random_generator if callable(self.init) else borrowed_generator
+        random = generator(self.random_state)
+        with self._dataset(X, k, weights) as data:
+            settings = Settings(
+                k, self._seeding(data, random), n_init, int(self.max_iter), float(self.tol)
+            )
+            found = fit(data, settings, random, Printer(self.verbose) if self.verbose else None)
+        self._warn_of_empty_clusters(found.n_empty)
+        attributes.update(
+            cluster_centers_=found.centers,
+            labels_=found.labels,
+            inertia_=found.inertia,
+            n_iter_=found.n_iter,
+        )
+        self._commit(attributes)
+        return self

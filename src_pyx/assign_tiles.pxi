@@ -1,0 +1,224 @@
+# Tiles: rows sorted into boxes of near neighbours, each screened only against the centres that
+# can own a part of it (the filter of Kanungo et al., 2002).
+#
+# Let the box have midpoint m and half-widths h, and let p be the centre nearest to m. Then for
+# every x in the box and any centre c,
+#     |x - c|^2 - |x - p|^2  >=  |m - c|^2 - |m - p|^2 - 2 sum(h |c - p|).
+# c is dropped if that exceeds the brute-force `doubt` of 4 (|m - c|^2 + |m - p|^2 + |h|^2),
+# which is twice what any distance from the box to c or p, or any term above, can be.
+
+cdef enum:
+    BRANCH_DEPTH = 4  # 16 tiles are filtered together first, and make one task
+
+
+cdef void bound_strips(const float* strips, Py_ssize_t count, Py_ssize_t d, float* box) noexcept nogil:
+    """Stretch a box, stored as d lower and d upper ends, over `count` strips."""
+    cdef Py_ssize_t f, v
+    cdef Vec[float] low, high, values, poison
+    for f in range(d):
+        low, high, poison = splat[float](box[f]), splat[float](box[d + f]), splat[float](0)
+        for v in range(2 * count):
+            values = load(strips + ((v >> 1) * d + f) * STRIP + (v & 1) * LANES)
+            low, high = minimum(values, low), maximum(values, high)
+            poison = poison + (values - values)
+        box[f], box[d + f] = min_of(low), max_of(high)
+        if sum_of(poison) != 0:  # a box without ends drops no centre, so the referee sees the NaN
+            box[f], box[d + f] = -INFINITY, INFINITY
+
+
+cdef void filter_candidates(
+    const float* box, Py_ssize_t d, const Candidates* given, float* work, Candidates* left
+) noexcept nogil:
+    """Keep the centres that may be nearest to some point in the box."""
+    cdef float* middle = work
+    cdef float* half = work + d
+    cdef float* distances = work + 2 * d
+    cdef Py_ssize_t f, v, c, pivot = 0, n_vectors = ceil_div(given.count, LANES)
+    cdef float diagonal = 0, norm = 0
+    cdef Vec[float] pair[2]
+    cdef Vec[float] nearest = splat[float](INFINITY), reach, distance, margin
+    cdef const float* lanes
+    cdef unsigned kept
+
+    for f in range(d):
+        middle[f] = (box[f] + box[d + f]) * <float> 0.5
+        half[f] = max(box[d + f] - middle[f], middle[f] - box[f])
+        diagonal += half[f] * half[f]
+        norm += max(box[f] * box[f], box[d + f] * box[d + f])
+    for v in range(ceil_div(given.count, STRIP)):
+        strip_distances(given.strips + v * STRIP * d, <const float*> middle, d, 1, pair)
+        store(distances + v * STRIP, pair[0])
+        store(distances + v * STRIP + LANES, pair[1])
+        nearest = minimum(minimum(pair[0], pair[1]), nearest)
+    nearest = splat[float](min_of(nearest))
+    for v in range(n_vectors):
+        kept = lanes_not_above(load(distances + v * LANES), nearest)
+        if kept:
+            pivot = min(v * LANES + lowest_bit(kept), given.count - 1)
+            break
+    nearest = splat[float](distances[pivot])
+
+    left.count = 0
+    for v in range(n_vectors):
+        lanes = given.strips + (v >> 1) * STRIP * d + (v & 1) * LANES
+        reach = splat[float](0)
+        for f in range(d):
+            reach = reach + splat[float](half[f]) * magnitude(
+                load(lanes + f * STRIP) - splat[float](given.points[pivot * d + f])
+            )
+        distance = load(distances + v * LANES)
+        margin = doubt(
+            splat[float](4) * (distance + nearest + splat[float](diagonal)), splat[float](norm), d
+        )
+        kept = lanes_not_above(distance, nearest + reach + reach + margin)
+        while kept:
+            c = v * LANES + lowest_bit(kept)
+            kept &= kept - 1
+            if c < given.count:
+                left.labels[left.count] = given.labels[c]
+                memcpy(left.points + left.count * d, given.points + c * d, d * sizeof(float))
+                left.count += 1
+
+
+@cython.final
+cdef class TileLabeler(StripLabeler):
+    cdef Tree tree
+    cdef Py_ssize_t n_branches, branch_size
+    cdef float* boxes   # one for each tile, then one for each branch
+    cdef int* written   # the labels last written, in the tree's order
+    cdef int* owners    # the label of every row of a tile, or -1
+    cdef Scratch gathered, branch_lists, tile_lists, filter_areas
+
+    def __init__(self, Rows rows, team, labels, Frame frame, Py_ssize_t budget, int depth):
+        self.tree = Tree(rows, team, frame, depth)
+        cdef Py_ssize_t d = rows.n_features, n_tiles = self.tree.n_leaves
+        cdef Py_ssize_t size = self.tree.starts[n_tiles]
+        self.branch_size = 1 << min(depth, <int> BRANCH_DEPTH)
+        self.n_branches = n_tiles // self.branch_size
+        self.boxes = <float*> self.reserve("boxes", (n_tiles + self.n_branches) * 2 * d * 4)
+        self.written = <int*> self.reserve("written", size * sizeof(int))
+        self.owners = <int*> self.reserve("owners", n_tiles * sizeof(int))
+        self.gathered = self.reserve_each("gathered", self.run * d * sizeof(double))
+        self.keep(size, budget - 8 * size - 9 * d * n_tiles)
+        self.parallel(<Task> TileLabeler.build_branch, self.n_branches, size * (10.0 + d))
+
+    cdef inline float* box(self, Py_ssize_t index) noexcept nogil:
+        return self.boxes + index * 2 * self.rows.n_features
+
+    cdef float* empty_box(self, Py_ssize_t index) noexcept nogil:
+        cdef float* box = self.box(index)
+        cdef Py_ssize_t f, d = self.rows.n_features
+        for f in range(d):
+            box[f], box[d + f] = INFINITY, -INFINITY
+        return box
+
+    cdef void build_branch(self, Py_ssize_t branch, int thread) noexcept nogil:
+        cdef Py_ssize_t tile, start, stop, count, f, d = self.rows.n_features
+        cdef float* whole = self.empty_box(self.tree.n_leaves + branch)
+        cdef float* box
+        for tile in range(branch * self.branch_size, (branch + 1) * self.branch_size):
+            box = self.empty_box(tile)
+            start, stop = self.tree.starts[tile], self.tree.starts[tile + 1]
+            self.owners[tile] = -1
+            memset(self.written + start, -1, (stop - start) * sizeof(int))
+            while start < stop:
+                count = min(self.run, stop - start)
+                bound_strips(self.pack(start, count, thread), count // STRIP, d, box)
+                start += count
+            for f in range(d):
+                whole[f], whole[d + f] = min(whole[f], box[f]), max(whole[d + f], box[d + f])
+
+    cdef float* pack(self, Py_ssize_t start, Py_ssize_t count, int thread) noexcept nogil:
+        cdef double* gathered = <double*> area(self.gathered, thread)
+        cdef float* framed = <float*> area(self.framed_rows, thread)
+        cdef float* strips = self.strips_at(start, count, thread)
+        self.rows.take(self.tree.order + start, count, gathered)
+        self.frame.place(gathered, count, framed)
+        fill_strips(framed, count, self.rows.n_features, strips)
+        return strips
+
+    cdef int resize(self, Py_ssize_t n_clusters) except -1:
+        cdef Py_ssize_t work_size = 2 * self.rows.n_features + round_up(n_clusters, STRIP)
+        self.branch_lists = self.reserve_each("branch lists", self.list_size())
+        self.tile_lists = self.reserve_each("tile lists", self.list_size())
+        self.filter_areas = self.reserve_each("filter areas", work_size * sizeof(float))
+        return StripLabeler.resize(self, n_clusters)
+
+    cdef int label_rows(self) except -1:
+        cdef Py_ssize_t k = self.centers.count, d = self.rows.n_features
+        self.frame.place(self.centers.values, k, self.everyone.points)
+        fill_strips(self.everyone.points, k, d, self.everyone.strips)
+        return self.parallel(
+            <Task> TileLabeler.label_branch, self.n_branches, self.rows.n_samples * <double> d
+        )
+
+    cdef void label_branch(self, Py_ssize_t branch, int thread) noexcept nogil:
+        cdef Candidates shared = self.list_in(area(self.branch_lists, thread))
+        cdef Candidates own = self.list_in(area(self.tile_lists, thread))
+        cdef float* work = <float*> area(self.filter_areas, thread)
+        cdef Py_ssize_t tile, d = self.rows.n_features, first = branch * self.branch_size
+        cdef const Py_ssize_t* starts = self.tree.starts
+        if starts[first] == starts[first + self.branch_size]:
+            return
+        filter_candidates(self.box(self.tree.n_leaves + branch), d, &self.everyone, work, &shared)
+        if shared.count > 1:
+            fill_strips(shared.points, shared.count, d, shared.strips)
+        for tile in range(first, first + self.branch_size):
+            if starts[tile] == starts[tile + 1]:
+                continue
+            if shared.count > 1:
+                filter_candidates(self.box(tile), d, &shared, work, &own)
+            self.label_tile(tile, &own if shared.count > 1 else &shared, thread)
+
+    cdef void label_tile(self, Py_ssize_t tile, const Candidates* left, int thread) noexcept nogil:
+        cdef Py_ssize_t s, count, d = self.rows.n_features
+        cdef Py_ssize_t start = self.tree.starts[tile], stop = self.tree.starts[tile + 1]
+        cdef int nearest[STRIP]
+        cdef const float* strips
+        # A centre that beat no other has not shown that the rows are finite.
+        if left.count == 1 and self.centers.count > 1:
+            if self.owners[tile] != left.labels[0]:
+                self.owners[tile] = left.labels[0]
+                for s in range(STRIP):
+                    nearest[s] = left.labels[0]
+                for s in range((stop - start) // STRIP):
+                    self.write(start + s * STRIP, nearest)
+            return
+        self.owners[tile] = -1
+        self.effort(thread).screened += (stop - start) * left.count
+        while start < stop:
+            count = min(self.run, stop - start)
+            if start + count <= self.n_kept:
+                strips = self.kept + start * d
+            else:
+                strips = self.pack(start, count, thread)
+            for s in range(count // STRIP):
+                self.label_strip(strips + s * STRIP * d, start + s * STRIP, left, thread)
+            start += count
+
+    cdef inline void label_strip(
+        self, const float* strip, Py_ssize_t start, const Candidates* left, int thread
+    ) noexcept nogil:
+        cdef int nearest[STRIP]
+        cdef int lane
+        cdef unsigned unsure = screen_strip(strip, left, self.rows.n_features, nearest)
+        while unsure:
+            lane = lowest_bit(unsure)
+            nearest[lane] = self.judge(
+                self.tree.order[start + lane], left.labels, left.count, thread
+            ).label
+            unsure &= unsure - 1
+        self.write(start, nearest)
+
+    cdef inline void write(self, Py_ssize_t start, const int* nearest) noexcept nogil:
+        """Scatter the labels of one strip, but only those that changed."""
+        cdef int* written = self.written + start
+        cdef unsigned changed = 0
+        cdef int h, lane
+        for h in range(2):
+            changed |= lanes_unequal(load(nearest + h * LANES), load(written + h * LANES)) << h * LANES
+            store(written + h * LANES, load(nearest + h * LANES))
+        while changed:
+            lane = lowest_bit(changed)
+            self.labels[self.tree.order[start + lane]] = nearest[lane]
+            changed &= changed - 1

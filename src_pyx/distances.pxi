@@ -1,0 +1,142 @@
+# Distances that callers ask for: to each row's own centre, and to every centre.
+
+@cython.final
+cdef class OwnDistances(CenterJob):
+    cdef const int[::1] labels
+    cdef double[::1] out
+    cdef Py_ssize_t block
+
+    def measure(self, centers, const int[::1] labels):
+        """The referee's squared distance from each row to its own centre."""
+        cdef Py_ssize_t n = self.rows.n_samples
+        cdef double cycles = 8 + 0.5 * self.rows.n_stored / n
+        self.take_centers(centers)
+        self.out = out = np.empty(n)
+        self.labels, self.block = labels, items_per_task(cycles, 1)
+        self.parallel(<Task> OwnDistances.measure_block, ceil_div(n, self.block), n * cycles)
+        return out
+
+    cdef void measure_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(block * self.block, min((block + 1) * self.block, self.rows.n_samples)):
+            self.out[i] = distance_to(
+                self.rows.row(i, self.row_buffer(thread)), &self.centers, self.labels[i]
+            )
+
+
+@cython.final
+cdef class AllDistances(CenterJob):
+    """Here the centres lie across the lanes, so that each row's results come out side by side."""
+
+    cdef Py_ssize_t n_strips, block
+    cdef double* strips
+    cdef float[:, ::1] single_out
+    cdef double[:, ::1] double_out
+    cdef Scratch row_blocks, squares
+
+    def measure(self, centers):
+        """The length from each row to each centre, in the rows' type."""
+        self.take_centers(centers)
+        cdef Py_ssize_t n = self.rows.n_samples, d = self.rows.n_features, k = self.centers.count
+        self.n_strips = ceil_div(k, DOUBLE_STRIP)
+        cdef Py_ssize_t width = self.n_strips * DOUBLE_STRIP
+        cdef double cycles = width * (2 + self.rows.n_stored / (8.0 * n))
+        out = np.empty((n, k), np.float32 if self.rows.single else np.float64)
+        if self.rows.single:
+            self.single_out = out
+        else:
+            self.double_out = out
+        # A block has enough rows to repay reading the centres, and few enough to stay in cache.
+        self.block = max(4 * TILE_POINTS, items_per_task(cycles + 8 * width, TILE_POINTS))
+        self.strips = <double*> self.reserve("strips", width * d * sizeof(double))
+        self.squares = self.reserve_each("squares", self.block * width * sizeof(double))
+        self.row_blocks = self.reserve_each("rows", 0 if self.rows.sparse else self.block * d * 8)
+        self.parallel(<Task> AllDistances.transpose, self.n_strips, width * d)
+        self.parallel(<Task> AllDistances.measure_block, ceil_div(n, self.block), n * cycles)
+        return out
+
+    cdef void transpose(self, Py_ssize_t s, int _thread) noexcept nogil:
+        cdef Py_ssize_t first = s * DOUBLE_STRIP, d = self.rows.n_features
+        fill_strips(
+            self.centers.values + first * d, min(<Py_ssize_t> DOUBLE_STRIP, self.centers.count - first),
+            d, self.strips + first * d,
+        )
+
+    cdef void measure_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        cdef Py_ssize_t r, start = block * self.block, width = self.n_strips * DOUBLE_STRIP
+        cdef Py_ssize_t count = min(self.block, self.rows.n_samples - start), k = self.centers.count
+        cdef double* squares = <double*> area(self.squares, thread)
+        cdef bint finite = True
+        if self.rows.sparse:
+            for r in range(count):
+                self.measure_sparse(start + r, squares + r * width, thread)
+        else:
+            self.measure_dense(start, count, squares, thread)
+        for r in range(count):
+            if self.rows.single:
+                finite &= write_roots(squares + r * width, k, &self.single_out[start + r, 0])
+            else:
+                finite &= write_roots(squares + r * width, k, &self.double_out[start + r, 0])
+        if not finite:
+            self.rows.fault = NOT_FINITE
+
+    cdef void measure_dense(
+        self, Py_ssize_t start, Py_ssize_t count, double* squares, int thread
+    ) noexcept nogil:
+        cdef Py_ssize_t s, r, d = self.rows.n_features, width = self.n_strips * DOUBLE_STRIP
+        cdef const double* rows = self.rows.run(start, count, <double*> area(self.row_blocks, thread))
+        cdef const double* strip
+        for s in range(self.n_strips):
+            strip, r = self.strips + s * DOUBLE_STRIP * d, 0
+            while r + TILE_POINTS <= count:
+                store_tile(strip, rows + r * d, d, TILE_POINTS, squares + r * width, width)
+                r += TILE_POINTS
+            for r in range(r, count):
+                store_tile(strip, rows + r * d, d, 1, squares + r * width, width)
+            squares += DOUBLE_STRIP
+
+    cdef void measure_sparse(self, Py_ssize_t i, double* squares, int thread) noexcept nogil:
+        cdef Row row = self.rows.row(i, self.row_buffer(thread))
+        cdef double norms, norm = squared_norm(row.values, row.count)
+        cdef Py_ssize_t j
+        sparse_dots(row, 1, <const double*> self.strips, self.rows.n_features, self.n_strips, squares)
+        for j in range(self.centers.count):
+            norms = norm + self.centers.norms[j]
+            squares[j] = norms - 2 * squares[j]
+            if not squares[j] >= CANCELLATION * norms:
+                squares[j] = distance_to(row, &self.centers, j)
+
+
+cdef inline void store_tile(
+    const double* strip, const double* rows, Py_ssize_t d, int count, double* out, Py_ssize_t stride
+) noexcept nogil:
+    cdef Vec[double] distances[2 * TILE_POINTS]
+    cdef int v
+    strip_distances(strip, rows, d, count, distances)
+    for v in range(2 * count):
+        store(out + (v >> 1) * stride + (v & 1) * DOUBLE_LANES, distances[v])
+
+
+cdef inline bint write_roots(double* squares, Py_ssize_t count, floating* out) noexcept nogil:
+    """Return whether all are finite. `squares` is padded to whole vectors, and is overwritten."""
+    cdef Py_ssize_t j
+    cdef floating largest = FLT_MAX if floating is float else DBL_MAX
+    cdef int finite = 1
+    for j in range(ceil_div(count, DOUBLE_LANES)):
+        store(squares + j * DOUBLE_LANES, square_root(load(squares + j * DOUBLE_LANES)))
+    for j in range(count):
+        out[j] = <floating> squares[j]
+        finite &= out[j] <= largest
+    return finite
+
+
+def same_partition(const int[::1] a, const int[::1] b, Py_ssize_t n_clusters):
+    """Whether rows that share a label in `a` share one in `b` too."""
+    cdef int[::1] partner = np.full(n_clusters, -1, np.int32)
+    cdef Py_ssize_t i
+    for i in range(a.shape[0]):
+        if partner[a[i]] != b[i]:
+            if partner[a[i]] >= 0:
+                return False
+            partner[a[i]] = b[i]
+    return True

@@ -1,0 +1,114 @@
+# The frame: an origin and a scale that bring most rows near unit size, for the float32 screens.
+#
+# A framed point is float32((x - origin) * scale). The scale is a power of two, so it is off by at
+# most ROUNDING * |framed point|. Any frame gives right labels; a poor one calls the referee more.
+
+cdef enum:
+    FRAME_SAMPLE = 48   # rows that choose the frame
+    FRAME_RUN = 256     # values framed at a time: the origin is repeated to this length
+
+cdef float ROUNDING = 2.0 ** -24  # float32's unit roundoff
+cdef float TINY = 2.0 ** -80      # covers whatever underflows in a framed squared distance
+
+
+cdef inline void shift_and_scale(
+    const floating* values, const floating* origin, floating scale, Py_ssize_t count, float* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = <float> ((values[i] - origin[i]) * scale)
+
+
+cdef double scale_for(double squared_size, bint single) noexcept nogil:
+    """The power of two that brings a length near 1, kept where squares are still trustworthy."""
+    cdef int exponent = 0, limit = 100 if single else 400
+    if 0 < squared_size <= DBL_MAX:
+        frexp(squared_size, &exponent)
+    return ldexp(1, -max(-limit, min(limit, exponent // 2)))
+
+
+@cython.final
+cdef class Frame(Job):
+    cdef double scale
+    cdef double* origin
+    cdef float* single_origin
+    cdef Py_ssize_t run_rows
+
+    def __init__(self, Rows rows, team):
+        cdef Py_ssize_t f, d = rows.n_features
+        cdef Py_ssize_t count = min(rows.n_samples, <Py_ssize_t> FRAME_SAMPLE)
+        cdef double distances[FRAME_SAMPLE]
+        cdef double median
+        self.run_rows = max(1, FRAME_RUN // d)
+        self.origin = <double*> self.reserve("origin", self.run_rows * d * 12)
+        self.single_origin = <float*> (self.origin + self.run_rows * d)
+
+        # The mean of the half nearest to the mean, which outliers and a far group do not move.
+        memset(distances, 0, sizeof(distances))
+        self.center_on(distances, count, 0)
+        median = self.measure(distances, count)
+        self.center_on(distances, count, median)
+        median = self.measure(distances, count)
+        if median == 0:
+            for f in range(count):
+                median = max(median, distances[f])
+        self.scale = scale_for(median, rows.single)
+
+        for f in range(self.run_rows * d):
+            self.origin[f] = self.origin[f if f < d else f - d]
+            if rows.single:
+                self.single_origin[f] = <float> self.origin[f]
+                self.origin[f] = self.single_origin[f]
+
+    cdef const double* sample(self, Py_ssize_t s, Py_ssize_t count) noexcept:
+        return self.rows.row(s * self.rows.n_samples // count, self.row_buffer(0)).values
+
+    cdef void center_on(self, const double* distances, Py_ssize_t count, double limit) noexcept:
+        cdef Py_ssize_t s, f, used = 0, d = self.rows.n_features
+        cdef const double* row
+        memset(self.origin, 0, d * sizeof(double))
+        for s in range(count):
+            if distances[s] <= limit:
+                row, used = self.sample(s, count), used + 1
+                for f in range(d):
+                    self.origin[f] += row[f]
+        for f in range(d):
+            self.origin[f] = self.origin[f] / used if isfinite(self.origin[f]) else 0
+
+    cdef double measure(self, double* distances, Py_ssize_t count) noexcept:
+        """Fill in the sample's distances from the origin, and return their median."""
+        cdef double ranked[FRAME_SAMPLE]
+        cdef double distance
+        cdef Py_ssize_t s
+        for s in range(count):
+            distance = dense_distance(self.sample(s, count), self.origin, self.rows.n_features)
+            distances[s] = ranked[s] = distance if distance <= DBL_MAX else DBL_MAX
+        nth_element(&ranked[0], &ranked[0] + count // 2, &ranked[0] + count)
+        return ranked[count // 2]
+
+    cdef void place(self, const double* points, Py_ssize_t count, float* out) noexcept nogil:
+        """Frame `count` consecutive points."""
+        cdef Py_ssize_t done = 0, step, d = self.rows.n_features
+        while done < count * d:
+            step = min(self.run_rows * d, count * d - done)
+            shift_and_scale(points + done, self.origin, self.scale, step, out + done)
+            done += step
+
+    cdef void place_rows(
+        self, Py_ssize_t start, Py_ssize_t count, double* buffer, float* out
+    ) noexcept nogil:
+        """Frame `count` consecutive rows. `buffer` has room for one."""
+        cdef Py_ssize_t i, done = 0, step, d = self.rows.n_features
+        if self.rows.scaled:
+            for i in range(count):
+                self.place(self.rows.run(start + i, 1, buffer), 1, out + i * d)
+        elif not self.rows.single:
+            self.place(&self.rows.doubles[start * d], count, out)
+        else:
+            while done < count * d:
+                step = min(self.run_rows * d, count * d - done)
+                shift_and_scale(
+                    &self.rows.floats[start * d + done], self.single_origin, <float> self.scale,
+                    step, out + done,
+                )
+                done += step

@@ -1,0 +1,46 @@
+"""The kernels. They form one module, so that small functions inline across files."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.exc cimport PyErr_CheckSignals
+from cython cimport floating
+from cython.parallel cimport prange
+from libc.float cimport DBL_MAX, FLT_MAX
+from libc.limits cimport INT_MAX
+from libc.math cimport INFINITY, fabs, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libc.string cimport memcmp, memcpy, memset
+from libcpp.algorithm cimport lower_bound, nth_element
+from libcpp.atomic cimport atomic
+
+from simd cimport *
+
+from bisect import bisect_left, insort
+
+import numpy as np
+
+# Foundations
+include "rows.pxi"
+include "parallel.pxi"
+include "referee.pxi"
+include "frame.pxi"
+include "strips.pxi"
+
+# The assignment step: one file for each path
+include "assign.pxi"
+include "assign_brute.pxi"
+include "tree.pxi"
+include "assign_tiles.pxi"
+include "shortlist.pxi"
+include "quantize.pxi"
+include "assign_bytes.pxi"
+include "assign_sparse.pxi"
+
+# The update step, seeding, and distances for users
+include "update.pxi"
+include "farthest.pxi"
+include "seeding.pxi"
+include "seeding_strips.pxi"
+include "seeding_bytes.pxi"
+include "seeding_sparse.pxi"
+include "distances.pxi"

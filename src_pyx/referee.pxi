@@ -1,0 +1,148 @@
+# The referee defines "nearest": direct differences in float64, the lowest index on a tie.
+# Every path is a shortcut with an error bound, and calls the referee where that cannot decide.
+
+# Below this, squares have lost digits to underflow.
+cdef double SMALLEST_DISTANCE = 1e-280
+# A difference that is a smaller share than this of its terms is recomputed term by term.
+cdef double CANCELLATION = 1.0 / 256
+
+
+cdef struct Centers:
+    const double* values
+    const double* norms  # squared; only sparse rows need them
+    Py_ssize_t count, n_features
+
+
+cdef struct Verdict:
+    int label
+    double distance  # squared, like every distance that is not said to be a length
+
+
+cdef inline double dense_distance(const double* x, const double* c, Py_ssize_t d) noexcept nogil:
+    cdef Vec[double] gap
+    cdef Vec[double] sums[4]
+    cdef Py_ssize_t f = 0
+    cdef int v
+    cdef double total = 0
+    if d >= DOUBLE_LANES:
+        for v in range(4):
+            sums[v] = splat[double](0)
+        while f + 4 * DOUBLE_LANES <= d:
+            for v in range(4):
+                gap = load(x + f) - load(c + f)
+                sums[v] = sums[v] + gap * gap
+                f += DOUBLE_LANES
+        while f + DOUBLE_LANES <= d:
+            gap = load(x + f) - load(c + f)
+            sums[0] = sums[0] + gap * gap
+            f += DOUBLE_LANES
+        total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]))
+    for v in range(DOUBLE_LANES - 1):
+        if f + v < d:
+            total += (x[f + v] - c[f + v]) * (x[f + v] - c[f + v])
+    return total
+
+
+cdef double squared_norm(const double* x, Py_ssize_t d) noexcept nogil:
+    cdef Vec[double] sums[4]
+    cdef Py_ssize_t f = 0
+    cdef int v
+    cdef double total = 0
+    if d >= 4 * DOUBLE_LANES:
+        for v in range(4):
+            sums[v] = splat[double](0)
+        while f + 4 * DOUBLE_LANES <= d:
+            for v in range(4):
+                sums[v] = sums[v] + load(x + f) * load(x + f)
+                f += DOUBLE_LANES
+        total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]))
+    for f in range(f, d):
+        total += x[f] * x[f]
+    return total
+
+
+cdef bint all_finite(const double* values, Py_ssize_t count) noexcept nogil:
+    cdef Vec[double] some, poison = splat[double](0)
+    cdef Py_ssize_t v
+    for v in range(ceil_div(count, DOUBLE_LANES)):
+        some = load_up_to(values + v * DOUBLE_LANES, count - v * DOUBLE_LANES)
+        poison = poison + (some - some)
+    return sum_of(poison) == 0
+
+
+cdef double sparse_distance(Row row, const double* c, double norm, Py_ssize_t d) noexcept nogil:
+    """Differences on the stored columns; the other columns from |c|^2, unless that cancels."""
+    cdef double stored = 0, covered = 0, rest, value
+    cdef Py_ssize_t f, start = 0
+    for f in range(row.count):
+        value = c[row.columns[f]]
+        stored += (row.values[f] - value) * (row.values[f] - value)
+        covered += value * value
+    rest = norm - covered
+    if stored + rest >= CANCELLATION * norm:
+        return stored + rest
+    rest = 0
+    for f in range(row.count):
+        rest += squared_norm(c + start, row.columns[f] - start)
+        start = row.columns[f] + 1
+    return stored + rest + squared_norm(c + start, d - start)
+
+
+cdef double sparse_gap(Row a, Row b, double weight, double* sums) noexcept nogil:
+    """|a - b|^2 for two sparse rows. Unless `sums` is NULL, add weight * (a - b) to it."""
+    cdef Py_ssize_t i = 0, j = 0
+    cdef int column, in_a, in_b
+    cdef double gap, total = 0
+    while i < a.count or j < b.count:
+        in_a = a.columns[i] if i < a.count else INT_MAX
+        in_b = b.columns[j] if j < b.count else INT_MAX
+        column = min(in_a, in_b)
+        gap = (a.values[i] if in_a == column else 0) - (b.values[j] if in_b == column else 0)
+        i, j = i + (in_a == column), j + (in_b == column)
+        total += gap * gap
+        if sums != NULL:
+            sums[column] += weight * gap
+    return total
+
+
+cdef double distance_to(Row row, const Centers* centers, Py_ssize_t j) noexcept nogil:
+    cdef const double* center = centers.values + j * centers.n_features
+    if row.columns == NULL:
+        return dense_distance(row.values, center, row.count)
+    return sparse_distance(row, center, centers.norms[j], centers.n_features)
+
+
+cdef bint coincide(const Centers* centers, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    cdef Py_ssize_t f, d = centers.n_features
+    for f in range(d):
+        if centers.values[a * d + f] != centers.values[b * d + f]:
+            return False
+    return True
+
+
+cdef Verdict referee(
+    Rows rows, Row row, const Centers* centers, const int* candidates, Py_ssize_t count,
+    double* distances,
+) noexcept nogil:
+    """The nearest of `count` candidates, in any order; NULL stands for the first `count`.
+
+    Unless it is NULL, `distances` receives each candidate's.
+    """
+    cdef Verdict best
+    cdef Py_ssize_t c
+    cdef int j
+    cdef double distance
+    best.label, best.distance = 0, INFINITY
+    for c in range(count):
+        j = c if candidates == NULL else candidates[c]
+        distance = distance_to(row, centers, j)
+        if distances != NULL:
+            distances[c] = distance
+        if distance < SMALLEST_DISTANCE and best.distance < SMALLEST_DISTANCE:
+            if not coincide(centers, j, best.label):
+                rows.fault = UNDERFLOW
+        if distance < best.distance or (distance == best.distance and j < best.label):
+            best.label, best.distance = j, distance
+    if best.distance > DBL_MAX:
+        rows.fault = NOT_FINITE
+    return best

@@ -1,0 +1,149 @@
+# The data: dense or sparse rows of either float type, which kernels read as float64.
+
+cdef enum:
+    PREFETCH_ROWS = 6  # how far ahead scattered rows are requested from memory
+
+
+cdef enum Fault:
+    NO_FAULT
+    NOT_FINITE  # a NaN or an infinity in the data, or a square that overflows
+    UNDERFLOW   # distances too small for float64 to tell apart
+
+
+cdef struct Row:
+    const double* values
+    const int* columns  # ascending; NULL in a dense row
+    Py_ssize_t count
+
+
+cdef inline Py_ssize_t ceil_div(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    return (a + b - 1) // b
+
+
+cdef inline Py_ssize_t round_up(Py_ssize_t a, Py_ssize_t multiple) noexcept nogil:
+    return ceil_div(a, multiple) * multiple
+
+
+cdef inline void scale_into(
+    const floating* values, Py_ssize_t count, double factor, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = values[i] * factor
+
+
+@cython.final
+cdef class Rows:
+    """A read-only view of X, with its weights.
+
+    `values` is X flattened, or a CSR matrix's stored values with its `columns` and `starts`.
+    With `factors`, each row is read as multiplied by its factor.
+    """
+
+    cdef readonly Py_ssize_t n_samples, n_features, n_stored
+    cdef readonly bint single, sparse
+    cdef const float[::1] floats
+    cdef const double[::1] doubles, weights, factors
+    cdef const int[::1] columns
+    cdef const int64_t[::1] starts
+    cdef bint weighted, scaled
+    cdef Fault fault  # set by whichever thread meets it
+
+    def __init__(self, values, shape, weights=None, factors=None, columns=None, starts=None):
+        self.n_samples, self.n_features = shape
+        self.n_stored = len(values)
+        self.single = values.itemsize == 4
+        if self.single:
+            self.floats = values
+        else:
+            self.doubles = values
+        self.weighted, self.weights = weights is not None, weights
+        self.scaled, self.factors = factors is not None, factors
+        self.sparse, self.columns, self.starts = starts is not None, columns, starts
+
+    cdef inline double weight(self, Py_ssize_t i) noexcept nogil:
+        return self.weights[i] if self.weighted else 1
+
+    cdef inline const double* read(
+        self, Py_ssize_t i, Py_ssize_t first, Py_ssize_t count, double* buffer
+    ) noexcept nogil:
+        """`count` values of row `i`, from position `first` of the flattened data."""
+        if self.single and not self.scaled:
+            scale_into(&self.floats[first], count, 1, buffer)
+        elif not self.scaled:
+            return &self.doubles[first]
+        elif self.single:
+            scale_into(&self.floats[first], count, self.factors[i], buffer)
+        else:
+            scale_into(&self.doubles[first], count, self.factors[i], buffer)
+        return buffer
+
+    cdef inline Row row(self, Py_ssize_t i, double* buffer) noexcept nogil:
+        """Row `i`. `buffer` has room for one dense row, and may or may not be used."""
+        cdef Row row
+        cdef Py_ssize_t first = self.starts[i] if self.sparse else i * self.n_features
+        row.count = self.starts[i + 1] - first if self.sparse else self.n_features
+        row.values = self.read(i, first, row.count, buffer) if row.count else buffer
+        row.columns = NULL
+        if self.sparse:
+            row.columns = &self.columns[first] if row.count else <const int*> buffer
+        return row
+
+    cdef const double* run(self, Py_ssize_t start, Py_ssize_t count, double* buffer) noexcept nogil:
+        """Consecutive dense rows."""
+        cdef Py_ssize_t i, d = self.n_features
+        if not self.scaled:
+            return self.read(start, start * d, count * d, buffer)
+        for i in range(count):
+            self.read(start + i, (start + i) * d, d, buffer + i * d)
+        return buffer
+
+    cdef void take(self, const int* indices, Py_ssize_t count, double* out) noexcept nogil:
+        """Copy scattered dense rows to `out`, one after another."""
+        if self.n_features == 1:
+            self.take_rows(indices, count, 1, out)
+        elif self.n_features == 2:
+            self.take_rows(indices, count, 2, out)
+        elif self.n_features == 3:
+            self.take_rows(indices, count, 3, out)
+        else:
+            self.take_rows(indices, count, self.n_features, out)
+
+    cdef inline void take_rows(
+        self, const int* indices, Py_ssize_t count, Py_ssize_t d, double* out
+    ) noexcept nogil:
+        cdef Py_ssize_t r
+        cdef double factor
+        for r in range(count):
+            if d > 3 and r + PREFETCH_ROWS < count:
+                self.request(indices[r + PREFETCH_ROWS])
+            factor = self.factors[indices[r]] if self.scaled else 1
+            if self.single:
+                scale_into(&self.floats[indices[r] * d], d, factor, out + r * d)
+            else:
+                scale_into(&self.doubles[indices[r] * d], d, factor, out + r * d)
+
+    cdef void expand(self, Py_ssize_t i, double* buffer, double* out) noexcept nogil:
+        """Write row `i` to `out` as a dense row."""
+        cdef Row row = self.row(i, buffer)
+        cdef Py_ssize_t f
+        if not self.sparse:
+            memcpy(out, row.values, row.count * sizeof(double))
+            return
+        memset(out, 0, self.n_features * sizeof(double))
+        for f in range(row.count):
+            out[row.columns[f]] = row.values[f]
+
+    cdef inline void request(self, Py_ssize_t i) noexcept nogil:
+        """Start to load dense row `i` into the cache."""
+        cdef Py_ssize_t line, size = self.n_features * (4 if self.single else 8)
+        cdef const char* data = <char*> &self.floats[0] if self.single else <char*> &self.doubles[0]
+        for line in range(ceil_div(size, 64)):
+            prefetch(data + i * size + line * 64)
+
+    cdef int raise_fault(self) except -1:
+        cdef Fault fault = self.fault
+        self.fault = NO_FAULT
+        if fault != NO_FAULT:
+            raise FloatingPointError("underflow" if fault == UNDERFLOW else "not finite")
+        return 0

@@ -1,0 +1,93 @@
+// The vector primitives: the only code that knows an instruction set.
+// Each has a portable form, so any width can be built and tested on any CPU.
+#pragma once
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#define PRIMITIVE static inline __attribute__((always_inline))
+#if defined(__AVX512VNNI__) && VECTOR_BYTES == 64
+#define AVX512
+#elif defined(__AVX2__) && VECTOR_BYTES == 32
+#define AVX2
+#elif defined(__SSE2__) && VECTOR_BYTES == 16
+#define SSE2
+#elif defined(__aarch64__) && VECTOR_BYTES == 16
+#define NEON
+#include <arm_neon.h>
+#endif
+#if defined(AVX512) || defined(AVX2) || defined(SSE2)
+#include <immintrin.h>
+#endif
+
+template <class T, int bytes> struct VectorOf { typedef T type __attribute__((vector_size(bytes))); };
+template <class T, int bytes = VECTOR_BYTES> using Vec = typename VectorOf<T, bytes>::type;
+enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };
+
+// Memory. Nothing needs to be aligned.
+template <class T> PRIMITIVE Vec<T> load(const T* p) { Vec<T> v; memcpy(&v, p, sizeof v); return v; }
+template <class T> PRIMITIVE Vec<T> load_up_to(const T* p, ptrdiff_t count) { Vec<T> v{}; if (count * sizeof(T) >= sizeof v) return load(p); for (size_t i = 0; i < sizeof v / sizeof(T); i++) v[i] = ptrdiff_t(i) < count ? p[i] : 0; return v; }
+template <class T> PRIMITIVE void store(T* p, Vec<T> v) { memcpy(p, &v, sizeof v); }
+template <class T> PRIMITIVE Vec<T> splat(T x) { return x - Vec<T>{}; }
+template <class T, size_t... i> PRIMITIVE Vec<T> gather(const T* p, ptrdiff_t stride, std::index_sequence<i...>) { return Vec<T>{p[ptrdiff_t(i) * stride]...}; }
+template <class T> PRIMITIVE Vec<T> gather(const T* p, ptrdiff_t stride) { return gather(p, stride, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>()); }
+
+// Lane by lane. Where a lane of `a` is NaN, minimum and maximum give `b`.
+template <class V> PRIMITIVE V minimum(V a, V b) { return a < b ? a : b; }
+template <class V> PRIMITIVE V maximum(V a, V b) { return a > b ? a : b; }
+template <class V, class W> PRIMITIVE W where_less(V a, V b, W yes, W no) { return a < b ? yes : no; }
+template <class V> PRIMITIVE V square_root(V v) { for (size_t i = 0; i < sizeof v / sizeof v[0]; i++) v[i] = sizeof v[0] == 4 ? __builtin_sqrtf(v[i]) : __builtin_sqrt(v[i]); return v; }
+PRIMITIVE Vec<int> bits_of(Vec<float> v) { return (Vec<int>)v; }
+PRIMITIVE Vec<float> from_bits(Vec<int> v) { return (Vec<float>)v; }
+PRIMITIVE Vec<float> magnitude(Vec<float> v) { return from_bits(bits_of(v) & INT32_MAX); }
+PRIMITIVE Vec<float> to_floats(Vec<int> v) { return __builtin_convertvector(v, Vec<float>); }
+
+// Across lanes, by halves.
+template <class T, int bytes, class Op> PRIMITIVE T fold(Vec<T, bytes> v, Op op) {
+    if constexpr (bytes == 2 * sizeof(T)) return op(v[0], v[1]);
+    else if constexpr (bytes == 16) { v = op(v, Vec<T, 16>{v[2], v[3], v[0], v[1]}); return op(v, Vec<T, 16>{v[1], v[0], v[3], v[2]})[0]; }
+    else { union { Vec<T, bytes> whole; Vec<T, bytes / 2> half[2]; } u{v}; return fold<T, bytes / 2>(op(u.half[0], u.half[1]), op); }
+}
+PRIMITIVE double sum_of(Vec<double> v) { return fold<double, VECTOR_BYTES>(v, [](auto a, auto b) { return a + b; }); }
+PRIMITIVE float sum_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return a + b; }); }
+PRIMITIVE float min_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return minimum(a, b); }); }
+PRIMITIVE float max_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return maximum(a, b); }); }
+
+// Comparisons, as one bit a lane.
+#if defined(AVX512)
+PRIMITIVE unsigned lane_bits(Vec<int> mask) { return _mm512_movepi32_mask((__m512i)mask); }
+#elif defined(AVX2)
+PRIMITIVE unsigned lane_bits(Vec<int> mask) { return _mm256_movemask_ps((__m256)mask); }
+#elif defined(SSE2)
+PRIMITIVE unsigned lane_bits(Vec<int> mask) { return _mm_movemask_ps((__m128)mask); }
+#elif defined(NEON)
+PRIMITIVE unsigned lane_bits(Vec<int> mask) { return vaddvq_s32((int32x4_t)(mask & Vec<int>{1, 2, 4, 8})); }
+#else
+PRIMITIVE unsigned lane_bits(Vec<int> mask) { unsigned bits = 0; for (int i = 0; i < LANES; i++) bits |= (mask[i] & 1u) << i; return bits; }
+#endif
+PRIMITIVE unsigned lanes_not_above(Vec<float> a, Vec<float> b) { return lane_bits(a > b) ^ ((1u << LANES) - 1); }
+PRIMITIVE unsigned lanes_unequal(Vec<int> a, Vec<int> b) { return lane_bits(a == b) ^ ((1u << LANES) - 1); }
+
+// Byte dot products: each 32-bit lane multiplies four unsigned bytes of `x` by four signed bytes of `c`.
+// VNNI sums them in 32 bits. Elsewhere a lane holds two 16-bit sums, one for each pair of bytes, which wrap.
+#if defined(AVX512)
+enum { SHORT_BYTE_SUMS = 0 };
+typedef Vec<int> ByteSums;
+PRIMITIVE ByteSums add_products(ByteSums sums, Vec<int> x, Vec<int> c) { return (ByteSums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)x, (__m512i)c); }
+PRIMITIVE Vec<int> lane_totals(ByteSums sums) { return sums; }
+#else
+enum { SHORT_BYTE_SUMS = 1 };
+typedef Vec<uint16_t> ByteSums;
+#if defined(AVX2)
+PRIMITIVE ByteSums add_products(ByteSums sums, Vec<int> x, Vec<int> c) { return sums + (ByteSums)_mm256_maddubs_epi16((__m256i)x, (__m256i)c); }
+PRIMITIVE Vec<int> lane_totals(ByteSums sums) { return (Vec<int>)_mm256_madd_epi16((__m256i)sums, _mm256_set1_epi16(1)); }
+#else
+PRIMITIVE ByteSums signed_high_bytes(ByteSums v) { return (ByteSums)((Vec<int16_t>)v >> 8); }
+PRIMITIVE ByteSums add_products(ByteSums sums, Vec<int> x, Vec<int> c) { return sums + ((ByteSums)x & 255) * signed_high_bytes((ByteSums)c << 8) + ((ByteSums)x >> 8) * signed_high_bytes((ByteSums)c); }
+PRIMITIVE Vec<int> lane_totals(ByteSums sums) { return ((Vec<int>)((Vec<unsigned>)sums << 16) >> 16) + ((Vec<int>)sums >> 16); }
+#endif
+#endif
+PRIMITIVE ByteSums load_sums(const int* p) { return (ByteSums)load(p); }
+PRIMITIVE void store_sums(int* p, ByteSums sums) { store(p, (Vec<int>)sums); }
+// A word from the low bytes of four, the first lowest.
+PRIMITIVE Vec<int> pack_bytes(Vec<int> a, Vec<int> b, Vec<int> c, Vec<int> d) { return (Vec<int>)((Vec<unsigned>)((a & 255) | (b & 255) << 8 | (c & 255) << 16) | (Vec<unsigned>)d << 24); }

@@ -1,0 +1,57 @@
+# Cython's view of simd.h.
+
+cdef extern from "simd.h" nogil:
+    enum:
+        VECTOR_BYTES
+        LANES
+        DOUBLE_LANES
+        SHORT_BYTE_SUMS
+
+    cdef cppclass Vec[T]:
+        Vec[T] operator+(Vec[T])
+        Vec[T] operator-(Vec[T])
+        Vec[T] operator*(Vec[T])
+        Vec[T] operator^(Vec[T])
+
+    cdef cppclass ByteSums:
+        ByteSums operator-()
+
+    Vec[int] load(const int* source)
+    Vec[float] load(const float* source)
+    Vec[double] load(const double* source)
+    Vec[T] load_up_to[T](const T* source, Py_ssize_t count)
+    void store[T](T* target, Vec[T] values)
+    Vec[T] splat[T](T value)
+    Vec[T] gather[T](const T* source, Py_ssize_t stride)
+
+    Vec[int] minimum(Vec[int] a, Vec[int] b)
+    Vec[float] minimum(Vec[float] a, Vec[float] b)
+    Vec[double] minimum(Vec[double] a, Vec[double] b)
+    Vec[int] maximum(Vec[int] a, Vec[int] b)
+    Vec[float] maximum(Vec[float] a, Vec[float] b)
+    Vec[int] where_less(Vec[int] a, Vec[int] b, Vec[int] yes, Vec[int] no)
+    Vec[float] square_root(Vec[float] values)
+    Vec[double] square_root(Vec[double] values)
+    Vec[int] bits_of(Vec[float] values)
+    Vec[float] from_bits(Vec[int] bits)
+    Vec[float] magnitude(Vec[float] values)
+    Vec[float] to_floats(Vec[int] values)
+
+    double sum_of(Vec[double] values)
+    float sum_of(Vec[float] values)
+    float min_of(Vec[float] values)
+    float max_of(Vec[float] values)
+
+    unsigned lanes_not_above(Vec[float] a, Vec[float] b)
+    unsigned lanes_unequal(Vec[int] a, Vec[int] b)
+
+    ByteSums add_products(ByteSums sums, Vec[int] x, Vec[int] c)
+    Vec[int] lane_totals(ByteSums sums)
+    ByteSums no_sums "ByteSums"()
+    ByteSums load_sums(const int* source)
+    void store_sums(int* target, ByteSums sums)
+    Vec[int] pack_bytes(Vec[int] a, Vec[int] b, Vec[int] c, Vec[int] d)
+
+    int lowest_bit "__builtin_ctzll"(unsigned long long bits)
+    int bit_count "__builtin_popcountll"(unsigned long long bits)
+    void prefetch "__builtin_prefetch"(const void* address)

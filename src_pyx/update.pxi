@@ -1,0 +1,408 @@
+# The update step: each cluster's weight, mean and inertia, kept up to date as rows change cluster.
+#
+# A cluster sums w (x - a) and w |x - a|^2 about an anchor a close to it, so nothing cancels
+# however far from the origin it lies. Only rows that moved are added or subtracted. Their rounding
+# stays behind, in proportion to the turnover, so a cluster is summed afresh, about one of its own
+# rows, once its turnover outgrows what it holds. That makes the mean of equal rows exact.
+#
+# Rows are cut into stripes by the data's shape alone. Each stripe has its own sums and adds its
+# rows in order, so the result depends neither on the threads nor on the path that made the labels.
+
+cdef enum:
+    MAX_STRIPES = 32     # more lets more threads share few clusters, and costs more to merge
+    STRIPE_ROWS = 2048   # the fewest rows worth a stripe
+    SCAN_RUN = 256       # labels compared before the rows that moved are read
+    MAX_TURNOVER = 64    # the most accuracy that a cluster may lose, as a factor
+    MAX_RECOUNTS = 3     # a random anchor is too far out at most once in MAX_TURNOVER times
+
+
+cdef struct Totals:
+    # In memory, the d sums of w (x - a) follow.
+    double weight, squares
+    double weight_turnover, squares_turnover
+
+
+cdef struct Cluster:
+    double weight
+    double scatter  # the inertia about the mean
+    double inertia  # and about the centre
+    double gain     # what moving to the new centre saves
+    double shift
+    bint stale
+
+
+cdef inline void tally(Totals* totals, double weight, double distance) noexcept nogil:
+    totals.weight += weight
+    totals.squares += weight * distance
+    totals.weight_turnover += fabs(weight)
+    totals.squares_turnover += fabs(weight) * distance
+
+
+cdef inline double add_dense_gap(
+    const double* x, const double* anchor, Py_ssize_t d, double weight, double* sums
+) noexcept nogil:
+    """Add weight * (x - anchor) to `sums`, and return |x - anchor|^2."""
+    cdef Vec[double] gaps, squares = splat[double](0)
+    cdef Py_ssize_t v, f = 0
+    cdef double gap, total = 0
+    if d >= DOUBLE_LANES:
+        while f + DOUBLE_LANES <= d:
+            gaps = load(x + f) - load(anchor + f)
+            store(sums + f, load(sums + f) + splat[double](weight) * gaps)
+            squares = squares + gaps * gaps
+            f += DOUBLE_LANES
+        total = sum_of(squares)
+    for v in range(DOUBLE_LANES - 1):
+        if f + v < d:
+            gap = x[f + v] - anchor[f + v]
+            sums[f + v] += weight * gap
+            total += gap * gap
+    return total
+
+
+@cython.final
+cdef class Moments(Job):
+    cdef readonly Py_ssize_t n_clusters
+    cdef Py_ssize_t n_stripes, n_parts, stripe_rows, width, group
+    cdef bint spherical
+    cdef const int[::1] labels
+    cdef int* counted       # the cluster in whose sums each row is, or -1
+    cdef double* sums       # [stripe, cluster]: Totals, then d sums
+    cdef double* anchors    # dense rows
+    cdef int* anchor_rows   # sparse rows: a row's number, or -1 for the origin
+    cdef Cluster* clusters
+    cdef const double[:, ::1] centers
+    cdef double[:, ::1] new_centers
+    cdef Scratch work_areas
+    cdef uint64_t random
+
+    def __init__(self, Rows rows, team, const int[::1] labels, Py_ssize_t k, bint spherical):
+        cdef Py_ssize_t n = rows.n_samples, d = rows.n_features
+        if labels.shape[0] != n:
+            raise ValueError("the labels do not match the rows")
+        self.labels, self.n_clusters, self.spherical = labels, k, spherical
+        self.width = d + sizeof(Totals) // sizeof(double)
+        # The stripes' sums take at most a 32nd of the room that float32 rows do.
+        self.n_stripes = max(1, min(
+            <Py_ssize_t> MAX_STRIPES, n // STRIPE_ROWS, rows.n_stored // (64 * k * self.width)
+        ))
+        self.stripe_rows = round_up(ceil_div(n, self.n_stripes), SCAN_RUN)
+        # With few stripes, threads share each one by cluster, which changes no sum.
+        self.n_parts = 1 if self.n_stripes >= self.n_threads else self.n_threads // self.n_stripes
+        self.group = items_per_task(self.n_stripes * self.width, 1)
+        self.counted = <int*> self.reserve("counted", n * sizeof(int))
+        self.sums = <double*> self.reserve("sums", self.n_stripes * self.stripe_size() * 8)
+        self.anchors = <double*> self.reserve("anchors", 0 if rows.sparse else k * d * 8)
+        self.anchor_rows = <int*> self.reserve("anchor rows", k * sizeof(int))
+        self.clusters = <Cluster*> self.reserve("clusters", k * sizeof(Cluster))
+        self.work_areas = self.reserve_each("work", (self.width + d) * sizeof(double))
+
+    cdef inline Py_ssize_t stripe_size(self) noexcept nogil:
+        return round_up(self.n_clusters * self.width, 2 * CACHE_LINE // sizeof(double))
+
+    def reset(self, const double[:, ::1] centers):
+        """Empty every cluster, and expect its rows near `centers`."""
+        self.check_shape(centers)
+        memset(self.counted, -1, self.rows.n_samples * sizeof(int))
+        memset(self.sums, 0, self.n_stripes * self.stripe_size() * sizeof(double))
+        memset(self.anchor_rows, -1, self.n_clusters * sizeof(int))
+        if not self.rows.sparse:
+            memcpy(self.anchors, &centers[0, 0], self.n_clusters * self.rows.n_features * 8)
+        self.random = 0
+
+    cdef int check_shape(self, const double[:, ::1] centers) except -1:
+        if centers.shape[0] != self.n_clusters or centers.shape[1] != self.rows.n_features:
+            raise ValueError("the centres do not match the clusters")
+        return 0
+
+    def update(self, const double[:, ::1] centers, double[:, ::1] new_centers):
+        """Catch up with the labels, and write the means, rounded as the data is, to `new_centers`.
+
+        An empty cluster keeps its centre. Return the inertia about `centers`, how much of it the
+        new centres save, their summed squared shift, and the number of empty clusters.
+        """
+        cdef Py_ssize_t j, recounts = 0, n_empty = 0, k = self.n_clusters
+        cdef double inertia = 0, gain = 0, shift = 0
+        self.check_shape(centers)
+        self.check_shape(new_centers)
+        self.centers, self.new_centers = centers, new_centers
+        while True:
+            self.move_rows()
+            self.parallel(
+                <Task> Moments.average_group, ceil_div(k, self.group), k * self.n_stripes * self.width
+            )
+            if recounts == MAX_RECOUNTS or not self.empty_stale_clusters():
+                break
+            recounts += 1
+        for j in range(k):
+            inertia += self.clusters[j].inertia
+            gain += self.clusters[j].gain
+            shift += self.clusters[j].shift
+            n_empty += self.clusters[j].weight == 0
+        if not isfinite(inertia):
+            raise FloatingPointError("not finite")
+        return inertia, gain, shift, n_empty
+
+    def weights(self):
+        """Each cluster's weight at the last update."""
+        return np.array([self.clusters[j].weight for j in range(self.n_clusters)])
+
+    def inertias(self):
+        """Each cluster's inertia at the last update."""
+        return np.array([self.clusters[j].inertia for j in range(self.n_clusters)])
+
+    def variance(self):
+        """The weighted variance of all the rows, averaged over the features."""
+        cdef Py_ssize_t j, f, d = self.rows.n_features
+        cdef double* overall = <double*> self.reserve_zeros("overall mean", 2 * d * sizeof(double))
+        cdef double* mean = overall + d
+        cdef double weight = 0, scatter = 0, share
+        cdef const Totals* totals
+        cdef const double* anchor
+        for j in range(self.n_clusters):
+            if self.clusters[j].weight > 0:
+                totals, anchor = self.merged(j, 0), self.anchor(j, 0)
+                for f in range(d):
+                    mean[f] = anchor[f] + (<const double*> (totals + 1))[f] * (1 / totals.weight)
+                share = totals.weight / (weight + totals.weight)
+                scatter += self.clusters[j].scatter
+                if weight > 0:
+                    scatter += weight * share * dense_distance(mean, overall, d)
+                weight += totals.weight
+                for f in range(d):
+                    overall[f] += share * (mean[f] - overall[f])
+        return scatter / weight / d
+
+    # Moving rows between clusters
+
+    cdef int move_rows(self) except -1:
+        self.parallel(
+            <Task> Moments.scan_stripe, self.n_stripes * self.n_parts,
+            self.rows.n_samples + 0.25 * self.rows.n_stored,
+        )
+        if self.n_parts > 1:
+            memcpy(self.counted, &self.labels[0], self.rows.n_samples * sizeof(int))
+        return 0
+
+    cdef void scan_stripe(self, Py_ssize_t task, int thread) noexcept nogil:
+        cdef Py_ssize_t stripe = task // self.n_parts, start = stripe * self.stripe_rows, count, r
+        cdef Py_ssize_t stop = min(start + self.stripe_rows, self.rows.n_samples)
+        cdef Py_ssize_t d = self.rows.n_features, part = task % self.n_parts
+        cdef int moved[SCAN_RUN]
+        cdef Scan scan = Scan(
+            self.sums + stripe * self.stripe_size(),
+            part * self.n_clusters // self.n_parts,
+            (part + 1) * self.n_clusters // self.n_parts,
+            thread,
+        )
+        while start < stop:
+            count = list_changes(
+                &self.labels[0], self.counted, start, min(start + SCAN_RUN, stop), moved
+            )
+            if self.rows.sparse or d > 3:
+                self.move_listed(&scan, moved, count, d)
+            elif d == 1:
+                self.move_listed(&scan, moved, count, 1)
+            elif d == 2:
+                self.move_listed(&scan, moved, count, 2)
+            else:
+                self.move_listed(&scan, moved, count, 3)
+            if self.n_parts == 1:
+                for r in range(count):
+                    self.counted[moved[r]] = self.labels[moved[r]]
+            start += SCAN_RUN
+
+    cdef inline void move_listed(
+        self, const Scan* scan, const int* moved, Py_ssize_t count, Py_ssize_t d
+    ) noexcept nogil:
+        cdef double* buffer = self.row_buffer(scan.thread)
+        cdef Py_ssize_t r, i
+        cdef int source, target
+        cdef bint leaves, enters, sparse = self.rows.sparse
+        cdef double weight
+        cdef Row row
+        for r in range(count):
+            i = moved[r]
+            source, target, weight = self.counted[i], self.labels[i], self.rows.weight(i)
+            leaves, enters = scan.first <= source < scan.stop, scan.first <= target < scan.stop
+            if weight == 0 or not (leaves or enters):
+                continue
+            if sparse:
+                row = self.rows.row(i, buffer)
+                if leaves:
+                    self.add_sparse(scan, source, row, -weight)
+                if enters:
+                    self.add_sparse(scan, target, row, weight)
+                continue
+            if d > 3 and r + 2 < count and self.n_parts == 1:
+                self.rows.request(moved[r + 2])
+            row.values = self.rows.read(i, i * d, d, buffer)
+            if leaves:
+                self.add_dense(scan, source, row.values, d, -weight)
+            if enters:
+                self.add_dense(scan, target, row.values, d, weight)
+
+    cdef inline void add_dense(
+        self, const Scan* scan, Py_ssize_t j, const double* x, Py_ssize_t d, double weight
+    ) noexcept nogil:
+        cdef Totals* totals = <Totals*> (scan.sums + j * self.width)
+        tally(
+            totals, weight, add_dense_gap(x, self.anchors + j * d, d, weight, <double*> (totals + 1))
+        )
+
+    cdef void add_sparse(self, const Scan* scan, Py_ssize_t j, Row row, double weight) noexcept nogil:
+        cdef Totals* totals = <Totals*> (scan.sums + j * self.width)
+        cdef Row anchor = Row(NULL, NULL, 0)
+        if self.anchor_rows[j] >= 0:
+            anchor = self.rows.row(self.anchor_rows[j], <double*> area(self.work_areas, scan.thread))
+        tally(totals, weight, sparse_gap(row, anchor, weight, <double*> (totals + 1)))
+
+    # From sums to centres
+
+    cdef const Totals* merged(self, Py_ssize_t j, int thread) noexcept nogil:
+        cdef const double* first = self.sums + j * self.width
+        cdef double* merged = <double*> area(self.work_areas, thread)
+        cdef Py_ssize_t stripe, f, width = self.width, stride = self.stripe_size()
+        if self.n_stripes == 1:
+            return <const Totals*> first
+        memcpy(merged, first, width * sizeof(double))
+        for stripe in range(1, self.n_stripes):
+            for f in range(width):
+                merged[f] += first[stripe * stride + f]
+        return <const Totals*> merged
+
+    cdef const double* anchor(self, Py_ssize_t j, int thread) noexcept nogil:
+        cdef double* expanded = <double*> area(self.work_areas, thread) + self.width
+        if not self.rows.sparse:
+            return self.anchors + j * self.rows.n_features
+        if self.anchor_rows[j] < 0:
+            memset(expanded, 0, self.rows.n_features * sizeof(double))
+        else:
+            self.rows.expand(self.anchor_rows[j], self.row_buffer(thread), expanded)
+        return expanded
+
+    cdef void average_group(self, Py_ssize_t group, int thread) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(group * self.group, min((group + 1) * self.group, self.n_clusters)):
+            self.clusters[j] = self.average(j, thread)
+
+    cdef Cluster average(self, Py_ssize_t j, int thread) noexcept nogil:
+        cdef Py_ssize_t f, d = self.rows.n_features
+        cdef const Totals* totals = self.merged(j, thread)
+        cdef const double* sums = <const double*> (totals + 1)
+        cdef const double* center = &self.centers[j, 0]
+        cdef double* new = &self.new_centers[j, 0]
+        cdef double weight = totals.weight
+        cdef Cluster cluster = Cluster(0, 0, 0, 0, 0, totals.weight_turnover > MAX_TURNOVER * weight)
+        if not weight > 0:
+            memcpy(new, center, d * sizeof(double))
+            return cluster
+
+        cdef const double* anchor = self.anchor(j, thread)
+        for f in range(d):
+            new[f] = anchor[f] + sums[f] / weight
+        if self.spherical and not normalize(new, d):
+            memcpy(new, center, d * sizeof(double))
+        if self.rows.single:
+            for f in range(d):
+                new[f] = <float> new[f]
+
+        cdef Gaps gaps = measure_gaps(sums, 1 / weight, anchor, center, new, d)
+        cluster.weight, cluster.shift = weight, gaps.shift
+        cluster.scatter = max(totals.squares - weight * gaps.anchor, 0.0)
+        cluster.inertia = cluster.scatter + weight * gaps.center
+        cluster.gain = weight * (gaps.center - gaps.new_center)
+        cluster.stale |= not totals.squares_turnover <= MAX_TURNOVER * cluster.scatter
+        return cluster
+
+    cdef bint empty_stale_clusters(self) except -1:
+        """Empty each stale cluster and anchor it on one of its rows, drawn by weight."""
+        cdef Py_ssize_t i, j, stripe, n_stale = 0, d = self.rows.n_features
+        cdef Cluster* cluster
+        for j in range(self.n_clusters):
+            if self.clusters[j].stale:
+                n_stale += 1
+                self.clusters[j].weight, self.anchor_rows[j] = 0, -1
+                for stripe in range(self.n_stripes):
+                    memset(self.sums + stripe * self.stripe_size() + j * self.width, 0, self.width * 8)
+        if n_stale == 0:
+            return False
+        for i in range(self.rows.n_samples):
+            cluster = self.clusters + self.labels[i]
+            if cluster.stale:
+                self.counted[i] = -1
+                cluster.weight += self.rows.weight(i)
+                self.random = self.random * 6364136223846793005u + 1442695040888963407u  # Knuth
+                if (self.random >> 11) * (cluster.weight / 2.0 ** 53) < self.rows.weight(i):
+                    self.anchor_rows[self.labels[i]] = i
+        for j in range(self.n_clusters):
+            if self.clusters[j].stale and self.anchor_rows[j] >= 0 and not self.rows.sparse:
+                self.rows.expand(self.anchor_rows[j], self.row_buffer(0), self.anchors + j * d)
+        return True
+
+
+cdef struct Scan:
+    # One task's stripe of sums, and the clusters in it that are the task's to change.
+    double* sums
+    int first, stop
+    int thread
+
+
+cdef struct Gaps:
+    # Squared distances from a cluster's mean, and between its two centres.
+    double anchor, center, new_center, shift
+
+
+cdef inline Py_ssize_t list_changes(
+    const int* new, const int* old, Py_ssize_t start, Py_ssize_t stop, int* changed
+) noexcept nogil:
+    cdef Py_ssize_t v, i, count = 0
+    cdef uint64_t bits
+    while start + 64 <= stop:
+        bits = 0
+        for v in range(64 // LANES):
+            i = start + v * LANES
+            bits |= <uint64_t> lanes_unequal(load(new + i), load(old + i)) << v * LANES
+        while bits:
+            changed[count] = start + lowest_bit(bits)
+            count += 1
+            bits &= bits - 1
+        start += 64
+    for i in range(start, stop):
+        changed[count] = i
+        count += new[i] != old[i]
+    return count
+
+
+cdef bint normalize(double* values, Py_ssize_t d) noexcept nogil:
+    """Scale to unit length, if there is any length."""
+    cdef double norm = squared_norm(values, d)
+    if norm < SMALLEST_DISTANCE:
+        return False
+    scale_into(<const double*> values, d, 1 / sqrt(norm), values)
+    return True
+
+
+cdef Gaps measure_gaps(
+    const double* sums, double inverse_weight, const double* anchor, const double* center,
+    const double* new, Py_ssize_t d,
+) noexcept nogil:
+    """The mean is anchor + sums * inverse_weight; it is never formed, as that would round it."""
+    cdef Vec[double] squares[4]
+    cdef Vec[double] gaps[4]
+    cdef Vec[double] inputs[4]
+    cdef const double* sources[4]
+    cdef Py_ssize_t v, g
+    sources[0], sources[1], sources[2], sources[3] = sums, anchor, center, new
+    for g in range(4):
+        squares[g] = splat[double](0)
+    for v in range(ceil_div(d, DOUBLE_LANES)):
+        for g in range(4):
+            inputs[g] = load_up_to(sources[g] + v * DOUBLE_LANES, d - v * DOUBLE_LANES)
+        gaps[0] = inputs[0] * splat[double](inverse_weight)
+        gaps[1] = inputs[1] - inputs[2] + gaps[0]
+        gaps[2] = inputs[1] - inputs[3] + gaps[0]
+        gaps[3] = inputs[3] - inputs[2]
+        for g in range(4):
+            squares[g] = squares[g] + gaps[g] * gaps[g]
+    return Gaps(sum_of(squares[0]), sum_of(squares[1]), sum_of(squares[2]), sum_of(squares[3]))
