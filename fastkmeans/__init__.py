@@ -4,15 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fastkmeans.choosing import Choice, choose_k
     from fastkmeans.estimators.functions import k_means, kmeans_plusplus
     from fastkmeans.estimators.kmeans import KMeans
+    from fastkmeans.estimators.minibatch import MiniBatchKMeans
     from fastkmeans.files import Table, read_points, read_table
     from fastkmeans.versions import show_versions
 
 __version__ = "0.1.0"
 __all__ = [
+    "Choice",
     "KMeans",
+    "MiniBatchKMeans",
     "Table",
+    "choose_k",
     "k_means",
     "kmeans_plusplus",
     "read_points",
@@ -23,8 +28,11 @@ __all__ = [
 # Each name loads on first use: scikit-learn takes most of a second to import, and the command
 # line never needs it.
 _HOMES = {
+    "Choice": "choosing",
     "KMeans": "estimators.kmeans",
+    "MiniBatchKMeans": "estimators.minibatch",
     "Table": "files",
+    "choose_k": "choosing",
     "k_means": "estimators.functions",
     "kmeans_plusplus": "estimators.functions",
     "read_points": "files",

@@ -2,10 +2,9 @@
 
 @cython.final
 cdef class FarthestRows(Job):
-    def choose(self, const double[::1] distances, Py_ssize_t count):
-        """Up to `count` distinct rows at positive distances: farthest first, lowest on a tie."""
+    def choose(self, const double[::1] distances, double floor, Py_ssize_t count):
+        """Up to `count` distinct rows at distances above `floor`: farthest first, lowest on a tie."""
         cdef double* other = <double*> self.reserve("other row", self.rows.n_features * 8)
-        cdef double floor = 0
         cdef Py_ssize_t i
         cdef list kept = []  # (-distance, row), ascending
         for i in range(distances.shape[0]):

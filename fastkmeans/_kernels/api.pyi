@@ -36,7 +36,10 @@ class Seeder:
     def choose(self, first: int, draws: _Doubles) -> list[int]: ...
 
 class FarthestRows:
-    def choose(self, distances: _Doubles, count: int) -> list[int]: ...
+    def choose(self, distances: _Doubles, floor: float, count: int) -> list[int]: ...
+
+class InverseLengths:
+    def measure(self) -> _Doubles: ...
 
 class OwnDistances:
     def measure(self, centers: _Doubles, labels: _Labels) -> _Doubles: ...
@@ -61,6 +64,7 @@ class Kernels(Protocol):
     ByteSeeder: Callable[[Rows, Team, int, ByteRows], Seeder]
     SparseSeeder: Callable[[Rows, Team, int], Seeder]
     FarthestRows: Callable[[Rows, Team], FarthestRows]
+    InverseLengths: Callable[[Rows, Team], InverseLengths]
     OwnDistances: Callable[[Rows, Team], OwnDistances]
     AllDistances: Callable[[Rows, Team], AllDistances]
     same_partition: Callable[[_Labels, _Labels, int], bool]

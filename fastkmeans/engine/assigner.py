@@ -25,7 +25,7 @@ class LocalAssigner:
 
     def _open_moments(self, k: int) -> "Moments":
         data = self.data
-        return data.kernels.Moments(data.rows, data.team, self.labels, k, False)
+        return data.kernels.Moments(data.rows, data.team, self.labels, k, data.spherical)
 
     def start(self, centers: Doubles) -> Step:
         if len(centers) != self.moments.n_clusters:
@@ -40,7 +40,9 @@ class LocalAssigner:
 
     def _update(self, centers: Doubles) -> Step:
         new_centers = np.empty(centers.shape)
-        return Step(centers, new_centers, *self.moments.update(centers, new_centers))
+        inertia, gain, shift, n_empty = self.moments.update(centers, new_centers)
+        unit = self.data.inertia_unit
+        return Step(centers, new_centers, inertia * unit, gain * unit, shift, n_empty)
 
     def refill(self, step: Step, clusters: Indices) -> Step:
         rows = self.farthest_rows(step.centers, len(clusters))
@@ -55,7 +57,9 @@ class LocalAssigner:
         distances = data.own_distances(centers, self.labels)
         if data.weights is not None:
             distances[data.weights == 0] = 0
-        return data.kernels.FarthestRows(data.rows, data.team).choose(distances, count)
+        return data.kernels.FarthestRows(data.rows, data.team).choose(
+            distances, data.negligible, count
+        )
 
     def weights(self) -> Doubles:
         return self.moments.weights()

@@ -1,6 +1,8 @@
 """The rows of one call, with whatever has been prepared from them."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
@@ -9,7 +11,7 @@ import numpy as np
 from fastkmeans import _kernels
 from fastkmeans.engine import overrides
 from fastkmeans.engine.threads import Team
-from fastkmeans.engine.types import Doubles, Indices, Labels, Matrix
+from fastkmeans.engine.types import Doubles, Floats, Indices, Labels, Matrix
 
 if TYPE_CHECKING:
     from fastkmeans._kernels.api import ByteRows, Frame, Rows
@@ -42,6 +44,12 @@ class Dataset:
     Nothing scans X for NaN beforehand: no shortcut can decide such a row, so the referee finds it.
     """
 
+    # What `cosine.CosineDataset` changes
+    spherical = False
+    inertia_unit = 1.0  # the inertia of a row at squared distance 1
+    negligible = 0.0  # a squared distance at which a row counts as lying on its centre
+    factors: Doubles | None = None
+
     def __init__(
         self, X: Matrix, n_clusters: int, weights: Doubles | None = None, n_jobs: int | None = None
     ) -> None:
@@ -69,7 +77,17 @@ class Dataset:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         self.team.leave()
-        if kind is FloatingPointError and str(error) in FAULTS:
+        if isinstance(error, FloatingPointError):
+            with self.explained_faults():
+                raise error
+
+    @contextmanager
+    def explained_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except FloatingPointError as error:
+            if str(error) not in FAULTS:
+                raise
             self.require_finite()
             raise ValueError(FAULTS[str(error)]) from None
 
@@ -88,12 +106,12 @@ class Dataset:
     def weighted_rows(self, weights: Doubles | None) -> "Rows":
         X = self.X
         if not self.sparse:
-            return self.kernels.Rows(self.values, X.shape, weights)
+            return self.kernels.Rows(self.values, X.shape, weights, self.factors)
         return self.kernels.Rows(
             np.ascontiguousarray(self.values),
             X.shape,
             weights,
-            None,
+            self.factors,
             np.ascontiguousarray(X.indices, np.int32),
             np.ascontiguousarray(X.indptr, np.int64),
         )
@@ -117,6 +135,16 @@ class Dataset:
         """These rows, dense and in float64, as centres are."""
         rows = self.X[indices]
         return np.asarray(rows.toarray() if self.sparse else rows, np.float64)
+
+    def as_centers(self, points: Doubles) -> Doubles:
+        """Centres that a user gave, as the kernels need them."""
+        return points
+
+    def finish_labels(self, labels: Labels) -> Labels:
+        return labels
+
+    def finish_distances(self, lengths: Floats) -> Floats:
+        return lengths
 
     def own_distances(self, centers: Doubles, labels: Labels) -> Doubles:
         """The squared distance from each row to the centre that it is labelled with."""

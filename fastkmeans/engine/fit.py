@@ -23,6 +23,7 @@ class Settings:
     n_init: int = 1
     max_iter: int = 300
     tol: float = 1e-4
+    refine: bool = False
 
 
 class Clustering(NamedTuple):
@@ -47,6 +48,10 @@ def fit(
     data: Dataset, settings: Settings, random: RandomState, listener: Listener | None = None
 ) -> Clustering:
     k = settings.n_clusters
+    if data.spherical and data.weights is not None and not data.weights.any():
+        raise ValueError(
+            "With metric='cosine', X needs a row that has weight and is not all zeros."
+        )
     require_memory(
         CENTER_COPIES * 8 * k * data.n_features, f"{k:,} centers of {data.n_features:,} features"
     )
@@ -73,13 +78,14 @@ def fit(
                 step.n_empty,
             )
     assert best is not None
+    data.finish_labels(best.labels)
     return best
 
 
 def initial_centers(assigner: LocalAssigner, settings: Settings, random: RandomState) -> Doubles:
     data, k, init = assigner.data, settings.n_clusters, settings.init
     if not isinstance(init, str):
-        return init()
+        return data.as_centers(init())
     if init == "k-means++":
         return data.take(seeding.kmeans_plusplus(data, k, random, assigner.pathfinder.path))
     if init == "random":

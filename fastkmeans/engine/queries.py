@@ -7,18 +7,19 @@ from fastkmeans.engine.types import Doubles, Floats, Labels
 
 def nearest(data: Dataset, centers: Doubles) -> Labels:
     pathfinder = Pathfinder(data, len(centers), passes=1)
-    pathfinder.label(centers)
-    return pathfinder.labels
+    pathfinder.label(data.as_centers(centers))
+    return data.finish_labels(pathfinder.labels)
 
 
 def distances(data: Dataset, centers: Doubles) -> Floats:
     n, k = data.n_samples, len(centers)
     require_memory(n * k * data.values.itemsize, f"{n:,} x {k:,} distances")
-    return data.kernels.AllDistances(data.rows, data.team).measure(centers)
+    lengths = data.kernels.AllDistances(data.rows, data.team).measure(data.as_centers(centers))
+    return data.finish_distances(lengths)
 
 
 def inertia(data: Dataset, centers: Doubles, labels: Labels) -> float:
-    squares = data.own_distances(centers, labels)
+    squares = data.own_distances(data.as_centers(centers), labels)
     if data.weights is not None:
         squares *= data.weights
-    return float(squares.sum())
+    return float(squares.sum()) * data.inertia_unit

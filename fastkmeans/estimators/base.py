@@ -18,6 +18,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from fastkmeans.engine import queries
+from fastkmeans.engine.cosine import METRICS
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.types import Doubles, Floats, Labels, Matrix
 from fastkmeans.estimators import inputs
@@ -31,6 +32,7 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     init: Any
     n_init: int | str
     n_jobs: int | None
+    metric = "euclidean"
     cluster_centers_: Floats
     labels_: Labels
 
@@ -116,7 +118,9 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         return self._dataset(X, len(centers), weights), centers
 
     def _dataset(self, X: Matrix, n_clusters: int, weights: Doubles | None) -> Dataset:
-        return Dataset(X, n_clusters, weights, self.n_jobs)
+        if self.metric not in METRICS:
+            check_parameters(type(self).__name__, {"metric": self.metric})
+        return METRICS[self.metric](X, n_clusters, weights, self.n_jobs)
 
     def _training_input(self, X: Any) -> tuple[Matrix, dict[str, Any]]:
         """Check the parameters and X. Return X, and the attributes that describe it.

@@ -42,6 +42,13 @@ class KMeans(CenterModel):
     n_jobs : int or None, default=None
         The most threads to use. None is every usable physical core, and so is -1; -2 leaves one
         free. The result is the same, bit for bit, for any value.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", centers have unit length and the rows' lengths do not matter. `transform`
+        gives 1 - cos, and `inertia_` its weighted sum. A row of zeros gets label 0 and distance 1,
+        and counts for nothing in the centers or the inertia.
+    refine : bool, default=False
+        Go on from Lloyd's local optimum by moving whole centers to where they are needed more.
+        The inertia is never higher than without it.
 
     Attributes
     ----------
@@ -81,6 +88,8 @@ class KMeans(CenterModel):
         copy_x: bool = True,
         algorithm: str = "lloyd",
         n_jobs: int | None = None,
+        metric: str = "euclidean",
+        refine: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -92,6 +101,8 @@ class KMeans(CenterModel):
         self.copy_x = copy_x
         self.algorithm = algorithm
         self.n_jobs = n_jobs
+        self.metric = metric
+        self.refine = refine
 
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters.
@@ -121,7 +132,12 @@ class KMeans(CenterModel):
         random = generator(self.random_state)
         with self._dataset(X, k, weights) as data:
             settings = Settings(
-                k, self._seeding(data, random), n_init, int(self.max_iter), float(self.tol)
+                k,
+                self._seeding(data, random),
+                n_init,
+                int(self.max_iter),
+                float(self.tol),
+                bool(self.refine),
             )
             found = fit(data, settings, random, Printer(self.verbose) if self.verbose else None)
         self._warn_of_empty_clusters(found.n_empty)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator, RandomState
 from sklearn.utils import check_random_state
 
+from fastkmeans.engine.cosine import METRICS
 from fastkmeans.engine.fit import SEEDINGS
 
 INTEGER = (int, np.integer)
@@ -63,6 +64,7 @@ RULES = {
         f"{_SEEDING.description}, a callable or an array-like",
     ),
     "max_iter": COUNT,
+    "metric": one_of(*METRICS),
     "n_clusters": COUNT,
     "n_init": Rule(
         lambda value: value == "auto" if isinstance(value, str) else COUNT.accepts(value),
@@ -80,6 +82,7 @@ RULES = {
         ),
         "an int in the range [0, 4294967295], a RandomState, a Generator",
     ).or_none(),
+    "refine": BOOLEAN,
     "return_n_iter": BOOLEAN,
     "tol": NOT_NEGATIVE,
     "verbose": Rule(

@@ -1,0 +1,1 @@
+# What refinement needs beyond Lloyd's steps.
