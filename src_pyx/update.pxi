@@ -31,6 +31,10 @@ cdef struct Cluster:
     bint stale
 
 
+cdef inline double* sums_of(const Totals* totals) noexcept nogil:
+    return <double*> (totals + 1)
+
+
 cdef inline void tally(Totals* totals, double weight, double distance) noexcept nogil:
     totals.weight += weight
     totals.squares += weight * distance
@@ -151,6 +155,24 @@ cdef class Moments(Job):
         """Each cluster's inertia at the last update."""
         return np.array([self.clusters[j].inertia for j in range(self.n_clusters)])
 
+    def scatters(self):
+        """Each cluster's inertia about its mean."""
+        return np.array([self.clusters[j].scatter for j in range(self.n_clusters)])
+
+    def offsets(self, const double[:, ::1] centers):
+        """Each cluster's mean less its centre, without the rounding of the mean; 0 if empty."""
+        cdef Py_ssize_t j, f, d = self.rows.n_features
+        cdef const Totals* totals
+        cdef const double* anchor
+        self.check_shape(centers)
+        cdef double[:, ::1] out = np.zeros((self.n_clusters, d))
+        for j in range(self.n_clusters):
+            if self.clusters[j].weight > 0:
+                totals, anchor = self.merged(j, 0), self.anchor(j, 0)
+                for f in range(d):
+                    out[j, f] = anchor[f] - centers[j, f] + sums_of(totals)[f] / totals.weight
+        return out.base
+
     def variance(self):
         """The weighted variance of all the rows, averaged over the features."""
         cdef Py_ssize_t j, f, d = self.rows.n_features
@@ -163,7 +185,7 @@ cdef class Moments(Job):
             if self.clusters[j].weight > 0:
                 totals, anchor = self.merged(j, 0), self.anchor(j, 0)
                 for f in range(d):
-                    mean[f] = anchor[f] + (<const double*> (totals + 1))[f] * (1 / totals.weight)
+                    mean[f] = anchor[f] + sums_of(totals)[f] * (1 / totals.weight)
                 share = totals.weight / (weight + totals.weight)
                 scatter += self.clusters[j].scatter
                 if weight > 0:
@@ -247,7 +269,7 @@ cdef class Moments(Job):
     ) noexcept nogil:
         cdef Totals* totals = <Totals*> (scan.sums + j * self.width)
         tally(
-            totals, weight, add_dense_gap(x, self.anchors + j * d, d, weight, <double*> (totals + 1))
+            totals, weight, add_dense_gap(x, self.anchors + j * d, d, weight, sums_of(totals))
         )
 
     cdef void add_sparse(self, const Scan* scan, Py_ssize_t j, Row row, double weight) noexcept nogil:
@@ -255,7 +277,7 @@ cdef class Moments(Job):
         cdef Row anchor = Row(NULL, NULL, 0)
         if self.anchor_rows[j] >= 0:
             anchor = self.rows.row(self.anchor_rows[j], <double*> area(self.work_areas, scan.thread))
-        tally(totals, weight, sparse_gap(row, anchor, weight, <double*> (totals + 1)))
+        tally(totals, weight, sparse_gap(row, anchor, weight, sums_of(totals)))
 
     # From sums to centres
 
@@ -289,7 +311,7 @@ cdef class Moments(Job):
     cdef Cluster average(self, Py_ssize_t j, int thread) noexcept nogil:
         cdef Py_ssize_t f, d = self.rows.n_features
         cdef const Totals* totals = self.merged(j, thread)
-        cdef const double* sums = <const double*> (totals + 1)
+        cdef const double* sums = sums_of(totals)
         cdef const double* center = &self.centers[j, 0]
         cdef double* new = &self.new_centers[j, 0]
         cdef double weight = totals.weight
