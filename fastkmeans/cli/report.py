@@ -1,0 +1,124 @@
+"""What goes to standard output. A report is a dict, printed as JSON or laid out as text."""
+
+import json
+import math
+import shutil
+import sys
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from fastkmeans.engine.types import Doubles, Labels
+from fastkmeans.files import Table
+from fastkmeans.files.columns import list_some
+from fastkmeans.model import Model
+
+Report = dict[str, Any]
+Column = list[str]  # its heading, and then its cells
+
+DIGITS = 6  # significant, in a column's largest number
+TELLING_DIGITS = 3  # at least, in the differences within a column: timestamps need more than 6
+GAP = "  "
+
+
+def show(report: Report, as_text: Callable[[Report], Iterator[str]], *, as_json: bool) -> None:
+    print(json.dumps(report, allow_nan=False) if as_json else "\n".join(as_text(report)))
+
+
+def of_input(table: Table, metric: str, *, scaled: bool) -> Report:
+    return {
+        "columns": table.names,
+        "rows": len(table.values),
+        "skipped_rows": table.n_skipped,
+        "left_out": table.left_out,
+        "metric": metric,
+        "scaled": scaled,
+    }
+
+
+def of_clusters(table: Table, model: Model, labels: Labels, inertia: float) -> Report:
+    k, scaling = len(model.centers), model.scaling
+    return {
+        "k": k,
+        "sizes": np.bincount(labels, minlength=k).tolist(),
+        "centers": (scaling.undo(model.centers) if scaling else model.centers).tolist(),
+        "inertia": inertia,
+        **of_input(table, model.metric, scaled=scaling is not None),
+    }
+
+
+def clusters_text(report: Report) -> Iterator[str]:
+    centers = np.array(report["centers"])
+    yield from tabulate(
+        ["cluster", *map(str, range(report["k"]))],
+        ["size", *(f"{size:,}" for size in report["sizes"])],
+        *([name, *numbers(centers[:, at])] for at, name in enumerate(report["columns"])),
+    )
+    yield f"inertia: {report['inertia']:.8g}"
+    if "iterations" in report:
+        yield f"iterations: {report['iterations']}"
+    if report.get("choice"):
+        yield choice_text(report["choice"])
+    yield from input_text(report)
+
+
+def choice_text(choice: Report) -> str:
+    ks = choice["ks"]
+    return f"k: {choice['k']}, chosen from {ks[0]} to {ks[-1]} by {choice['criterion']}"
+
+
+def input_text(report: Report) -> Iterator[str]:
+    skipped = report["skipped_rows"]
+    yield f"rows: {report['rows']:,}" + bool(skipped) * f", and {skipped:,} skipped as incomplete"
+    if left_out := [f"{name} ({reason})" for name, reason in report["left_out"].items()]:
+        yield f"columns left out: {list_some(left_out, most=50)}"
+    if report["scaled"]:
+        yield "scaled: the inertia is that of the standardised columns"
+    if report["metric"] != "euclidean":
+        yield f"metric: {report['metric']}"
+
+
+def numbers(values: Doubles) -> list[str]:
+    """One column's values, with their decimal points in line."""
+    largest = np.abs(values).max() or 1.0
+    differences = max(np.ptp(values / largest), 0) or 1.0
+    digits = min(15, max(DIGITS, TELLING_DIGITS - math.floor(math.log10(differences))))
+    if not 1e-4 <= largest < 1e15:
+        return [f"{value:z.{digits - 1}e}" for value in values]
+    decimals = max(0, digits - 1 - math.floor(math.log10(largest)))
+    return [f"{value:z.{decimals}f}" for value in values]
+
+
+def tabulate(key: Column, *columns: Column) -> Iterator[str]:
+    """Columns too wide for a terminal go on below, beside `key` again."""
+    room = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
+    key = aligned(key)
+    panels: list[list[Column]] = []
+    used = 0
+    for column in map(aligned, columns):
+        needed = len(GAP) + width(column[0])
+        if not panels or used + needed > room:
+            panels.append([key])
+            used = width(key[0])
+        panels[-1].append(column)
+        used += needed
+    for panel in panels:
+        yield from (GAP.join(cells).rstrip() for cells in zip(*panel, strict=True))
+        yield ""
+
+
+def aligned(cells: Sequence[str]) -> Column:
+    encoding = sys.stdout.encoding or "utf-8"
+    shown = [cell.encode(encoding, "backslashreplace").decode(encoding) for cell in cells]
+    widest = max(map(width, shown))
+    return [" " * (widest - width(cell)) + cell for cell in shown]
+
+
+def width(text: str) -> int:
+    """In a terminal's cells: two for a wide character, and none for an accent."""
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(unicodedata.category(character) == "Mn" for character in text)
