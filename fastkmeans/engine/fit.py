@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from numpy.random import RandomState
 
 from fastkmeans.engine import seeding
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset, require_memory
 from fastkmeans.engine.lloyd import Outcome, Step, lloyd
+from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather
 from fastkmeans.engine.types import Doubles, Floats, Labels
 
 SEEDINGS = ("k-means++", "random", "first")
@@ -43,19 +45,16 @@ class Listener:
 
     def stopped(self, outcome: Outcome) -> None: ...
 
+    def refined(self, step: Step) -> None:
+        """Refinement has found better centres. The last that are heard of are the result."""
+
 
 def fit(
     data: Dataset, settings: Settings, random: RandomState, listener: Listener | None = None
 ) -> Clustering:
     k = settings.n_clusters
-    if data.spherical and data.weights is not None and not data.weights.any():
-        raise ValueError(
-            "With metric='cosine', X needs a row that has weight and is not all zeros."
-        )
-    require_memory(
-        CENTER_COPIES * 8 * k * data.n_features, f"{k:,} centers of {data.n_features:,} features"
-    )
-    assigner = LocalAssigner(data, k, settings.n_init * (settings.max_iter + 1))
+    passes = settings.n_init * (settings.max_iter + 1) + settings.refine * EXPECTED_PASSES
+    assigner = open_assigner(data, k, passes)
     best = None
     for run in range(settings.n_init):
         centers = initial_centers(assigner, settings, random)
@@ -70,16 +69,44 @@ def fit(
         if best is None or (
             step.inertia < best.inertia and not data.kernels.same_partition(labels, best.labels, k)
         ):
-            best = Clustering(
-                step.centers.astype(data.X.dtype, copy=False),
-                labels if run == settings.n_init - 1 else labels.copy(),
-                step.inertia,
-                outcome.n_iter,
-                step.n_empty,
-            )
+            last = run == settings.n_init - 1 and not settings.refine
+            best = clustering(data, step, labels if last else labels.copy(), outcome.n_iter)
     assert best is not None
+    if settings.refine:
+        best = refine(assigner, best, settings, listener or Listener())
     data.finish_labels(best.labels)
     return best
+
+
+def open_assigner(data: Dataset, k: int, passes: int) -> LocalAssigner:
+    if data.spherical and data.weights is not None and not data.weights.any():
+        raise ValueError(
+            "With metric='cosine', X needs a row that has weight and is not all zeros."
+        )
+    require_memory(
+        CENTER_COPIES * 8 * k * data.n_features, f"{k:,} centers of {data.n_features:,} features"
+    )
+    return LocalAssigner(data, k, passes)
+
+
+def clustering(data: Dataset, step: Step, labels: Labels, n_iter: int) -> Clustering:
+    centers = step.centers.astype(data.X.dtype, copy=False)
+    return Clustering(centers, labels, step.inertia, n_iter, step.n_empty)
+
+
+def refine(
+    assigner: LocalAssigner, start: Clustering, settings: Settings, listener: Listener
+) -> Clustering:
+    """`start` itself, unless breathing finds a lower inertia."""
+    first = assigner.start(start.centers.astype(np.float64))
+    best = Breather(assigner, settings.max_iter).search(first, listener.refined)
+    if best is first:
+        return start
+    step = lloyd(assigner, best.centers, settings.max_iter, settings.tol).step
+    if step.inertia >= start.inertia:
+        return start
+    listener.refined(step)
+    return clustering(assigner.data, step, assigner.labels, start.n_iter)
 
 
 def initial_centers(assigner: LocalAssigner, settings: Settings, random: RandomState) -> Doubles:
