@@ -1,0 +1,65 @@
+# Each target does all of its own set-up. It needs Python 3.11 or later and a C++ compiler.
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet
+BUILD = $(BIN)/python setup.py --quiet
+
+.PHONY: demo test bench lint sanitize kernels test-kernels clean
+.NOTPARALLEL:
+
+demo: kernels
+	$(BIN)/python -m fastkmeans demo
+
+test: $(VENV)/.dev test-kernels
+	$(BIN)/python -m pytest $(ARGS)
+
+bench: $(VENV)/.dev kernels
+	$(if $(DATA),FASTKMEANS_BENCH_DATA="$(DATA)") $(BIN)/python -m pytest bench/ $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint src_pyx/*.pyx src_pyx/*.pxd src_pyx/*.pxi
+	$(BIN)/mypy
+
+# A whole copy of the package, with bounds checks, AddressSanitizer and UBSan, at each vector width.
+SANITIZED = build/sanitize
+SANITIZED_TARGETS = baseline portable512 $(if $(filter x86_64,$(shell uname -m)),avx2)
+RUNTIMES = $(foreach library,libasan.so libstdc++.so,$(shell $(CXX) -print-file-name=$(library)))
+
+sanitize: export FASTKMEANS_SANITIZE = 1
+sanitize: $(VENV)/.dev
+	FASTKMEANS_BUILD_DIR=$(SANITIZED) FASTKMEANS_TARGETS="$(SANITIZED_TARGETS)" \
+		$(BUILD) build --build-base $(SANITIZED) --build-lib $(SANITIZED)/lib
+	LD_PRELOAD="$(RUNTIMES)" ASAN_OPTIONS=detect_leaks=0 PYTHONPATH=$(SANITIZED)/lib \
+		$(BIN)/python -P -m pytest -m kernels --capture=sys $(ARGS)
+
+# setup.py compiles only what has changed.
+kernels: $(VENV)/.base
+	$(BUILD) build_ext --inplace
+
+# portable512 lets any CPU test the widest vectors.
+test-kernels: kernels
+	FASTKMEANS_TARGETS=portable512 $(BUILD) build_ext --inplace
+
+clean:
+	rm -rf build fastkmeans/_kernels/*.so
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(INSTALL) "pip>=25.1"
+	$(call install_listed,p["build-system"]["requires"] + p["project"]["dependencies"])
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.base
+	$(call install_listed,p["project"]["optional-dependencies"]["all"]) --group dev
+	touch $@
+
+# Installing the project itself would compile it a second time, so pip gets only its lists.
+install_listed = $(BIN)/python -c \
+	'import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); print(*$(1), sep="\n")' \
+	> $@.txt && $(INSTALL) --requirement $@.txt
