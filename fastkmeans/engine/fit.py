@@ -1,6 +1,6 @@
 """A whole fit: seed, iterate, and keep the best of the restarts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,12 +10,14 @@ from numpy.random import RandomState
 from fastkmeans.engine import seeding
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset, require_memory
-from fastkmeans.engine.lloyd import Outcome, Step, lloyd
+from fastkmeans.engine.lloyd import Assigner, Outcome, Step, lloyd
 from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather
 from fastkmeans.engine.types import Doubles, Floats, Labels
 
 SEEDINGS = ("k-means++", "random", "first")
+MAX_ITER, TOL = 300, 1e-4  # scikit-learn's defaults
 CENTER_COPIES = 6  # in float64: old and new centres, sums, anchors, and the screens' copies
+NO_DIRECTION = "With metric='cosine', X needs a row that has weight and is not all zeros."
 
 
 @dataclass(slots=True)
@@ -23,8 +25,8 @@ class Settings:
     n_clusters: int
     init: str | Callable[[], Doubles] = "k-means++"  # a name in SEEDINGS, or a source of centres
     n_init: int = 1
-    max_iter: int = 300
-    tol: float = 1e-4
+    max_iter: int = MAX_ITER
+    tol: float = TOL
     refine: bool = False
 
 
@@ -55,24 +57,19 @@ def fit(
     k = settings.n_clusters
     passes = settings.n_init * (settings.max_iter + 1) + settings.refine * EXPECTED_PASSES
     assigner = open_assigner(data, k, passes)
-    best = None
-    for run in range(settings.n_init):
-        centers = initial_centers(assigner, settings, random)
-        if listener:
-            listener.seeded(centers)
-        outcome = lloyd(
-            assigner, centers, settings.max_iter, settings.tol, listener and listener.iterated
-        )
-        if listener:
-            listener.stopped(outcome)
-        step, labels = outcome.step, assigner.labels
-        if best is None or (
-            step.inertia < best.inertia and not data.kernels.same_partition(labels, best.labels, k)
-        ):
-            last = run == settings.n_init - 1 and not settings.refine
-            best = clustering(data, step, labels if last else labels.copy(), outcome.n_iter)
+    best: Clustering | None = None
+    for run, outcome in improving_runs(
+        assigner,
+        settings,
+        lambda: initial_centers(assigner, settings, random),
+        lambda: best is not None and data.kernels.same_partition(assigner.labels, best.labels, k),
+        listener,
+    ):
+        last = run == settings.n_init - 1 and not settings.refine
+        labels = assigner.labels if last else assigner.labels.copy()
+        best = clustering(data, outcome.step, labels, outcome.n_iter)
     assert best is not None
-    if settings.refine:
+    if settings.refine and settings.max_iter:
         best = refine(assigner, best, settings, listener or Listener())
     data.finish_labels(best.labels)
     return best
@@ -80,13 +77,36 @@ def fit(
 
 def open_assigner(data: Dataset, k: int, passes: int) -> LocalAssigner:
     if data.spherical and data.weights is not None and not data.weights.any():
-        raise ValueError(
-            "With metric='cosine', X needs a row that has weight and is not all zeros."
-        )
-    require_memory(
-        CENTER_COPIES * 8 * k * data.n_features, f"{k:,} centers of {data.n_features:,} features"
-    )
+        raise ValueError(NO_DIRECTION)
+    require_room_for_centers(k, data.n_features)
     return LocalAssigner(data, k, passes)
+
+
+def require_room_for_centers(k: int, n_features: int) -> None:
+    require_memory(CENTER_COPIES * 8 * k * n_features, f"{k:,} centers of {n_features:,} features")
+
+
+def improving_runs(
+    assigner: Assigner,
+    settings: Settings,
+    seed: Callable[[], Doubles],
+    repeats_best: Callable[[], bool],
+    listener: Listener | None,
+) -> Iterator[tuple[int, Outcome]]:
+    """Yield each run that beats those before it, with its number, while its labels are current."""
+    least = None
+    for run in range(settings.n_init):
+        centers = seed()
+        if listener:
+            listener.seeded(centers)
+        outcome = lloyd(
+            assigner, centers, settings.max_iter, settings.tol, listener and listener.iterated
+        )
+        if listener:
+            listener.stopped(outcome)
+        if least is None or (outcome.step.inertia < least and not repeats_best()):
+            least = outcome.step.inertia
+            yield run, outcome
 
 
 def clustering(data: Dataset, step: Step, labels: Labels, n_iter: int) -> Clustering:
@@ -99,7 +119,8 @@ def refine(
 ) -> Clustering:
     """`start` itself, unless breathing finds a lower inertia."""
     first = assigner.start(start.centers.astype(np.float64))
-    best = Breather(assigner, settings.max_iter).search(first, listener.refined)
+    random = np.random.default_rng(0)  # so the result depends on the start alone
+    best = Breather(assigner, settings.max_iter, random).search(first, listener.refined)
     if best is first:
         return start
     step = lloyd(assigner, best.centers, settings.max_iter, settings.tol).step

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.random import Generator
 
 from fastkmeans.engine import queries
 from fastkmeans.engine.assigner import LocalAssigner
@@ -29,9 +30,9 @@ EXPECTED_PASSES = 1000  # what to tell an assigner that will be used for breathi
 class Breather:
     """Each method takes the assigner's latest step, and returns the one that is latest after it."""
 
-    def __init__(self, assigner: LocalAssigner, max_iter: int) -> None:
+    def __init__(self, assigner: LocalAssigner, max_iter: int, random: Generator) -> None:
         self.assigner, self.data, self.max_iter = assigner, assigner.data, max_iter
-        self.random = np.random.default_rng(0)  # so the result depends on the start alone
+        self.random = random
 
     def search(self, step: Step, found: Callable[[Step], None] | None = None) -> Step:
         """Breathe, ever less deeply, until nothing is found. Return the best step, not the latest."""
@@ -76,7 +77,9 @@ class Breather:
         if self.data.weights is None:
             return int(rows[int(draw * len(rows))])
         cumulative = self.data.weights[rows].cumsum()
-        return int(rows[min(len(rows) - 1, cumulative.searchsorted(draw * cumulative[-1], "right"))])
+        return int(
+            rows[min(len(rows) - 1, cumulative.searchsorted(draw * cumulative[-1], "right"))]
+        )
 
 
 def merge_pairs(

@@ -1,0 +1,178 @@
+"""`choose_k`: its arguments, the range that it tries, and its answer."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastkmeans.choosing.criteria import CRITERION, bend
+from fastkmeans.choosing.sweep import Sweep
+from fastkmeans.choosing.valleys import has_valleys
+from fastkmeans.engine.cosine import METRICS
+from fastkmeans.engine.types import Doubles, Floats, Indices, Labels, Matrix
+
+DEFAULT_ENDS = (16, 32, 64)  # where the default range may stop; a longer one takes longer
+SHARP_BEND = 4  # shows clusters by itself: one cloud of 60 rows or more seldom reaches 3
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """What `choose_k` found.
+
+    Attributes
+    ----------
+    k : int
+        The number of clusters with the highest score.
+    ks : array of int
+        The numbers that were tried, ascending.
+    inertias, scores : arrays of float
+        One for each of `ks`. A score is NaN where it is not defined, as at k = 1, and infinite at
+        the first k that fits the rows exactly.
+    criterion : str
+        The score's name.
+    centers : array of shape (k, n_features)
+    labels : int32 array of shape (n_samples,)
+    caveat : str or None
+        A sentence, when there are no clear clusters or `k` is at an end of the range.
+    """
+
+    k: int
+    ks: Indices = field(repr=False)
+    inertias: Doubles = field(repr=False)
+    scores: Doubles = field(repr=False)
+    criterion: str
+    centers: Floats = field(repr=False)
+    labels: Labels = field(repr=False)
+    caveat: str | None
+
+
+def choose_k(
+    X: Any,
+    ks: Iterable[int] | None = None,
+    *,
+    random_state: Any = None,
+    sample_weight: ArrayLike | None = None,
+    metric: str = "euclidean",
+    n_jobs: int | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Choice:
+    """Cluster X for each k, and choose one.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+    ks : iterable of int, default=None
+        The numbers of clusters to try. None is 1 to 16, and goes on to 32 and 64 until clear
+        clusters are found well inside the range; few rows end it sooner.
+    random_state, sample_weight, metric, n_jobs
+        As in `KMeans`.
+    progress : callable, default=None
+        Called as `progress(k)` after each k.
+
+    Returns
+    -------
+    Choice
+
+    Examples
+    --------
+    >>> from fastkmeans import choose_k
+    >>> choose_k([[0], [1], [2], [20], [21], [22], [40], [41], [42]], random_state=0).k
+    3
+    """
+    X, weights, seed = _checked(X, sample_weight, random_state, metric, n_jobs)
+    given = None if ks is None else _checked_ks(ks, X.shape[0])
+    largest = given[-1] if given else min(DEFAULT_ENDS[0], X.shape[0])
+    with METRICS[metric](X, largest, weights, n_jobs) as data:
+        sweep = Sweep(data, largest, np.random.default_rng(seed))
+        tried = []
+        for k in given or _default_ks(sweep):
+            sweep.visit(k)
+            tried.append(k)
+            if progress:
+                progress(k)
+        centers = sweep.finish().centers
+        return Choice(
+            len(centers),
+            np.array(tried),
+            np.array([sweep.inertias[k] for k in tried]),
+            np.array([sweep.score(k) for k in tried]),
+            CRITERION,
+            centers.astype(X.dtype),
+            data.finish_labels(sweep.assigner.labels),
+            _caveat(sweep, len(centers), tried),
+        )
+
+
+def _default_ks(sweep: Sweep) -> Iterator[int]:
+    n = sweep.n_rows
+    limit = min(max(DEFAULT_ENDS[0], math.isqrt(n)), DEFAULT_ENDS[-1], max(1, n // 2))
+    for k in range(1, limit + 1):
+        yield k
+        best = len(sweep.best.centers)
+        if k in DEFAULT_ENDS and 2 * best <= k and _are_clear(sweep, best):
+            return
+
+
+def _are_clear(sweep: Sweep, k: int) -> bool:
+    return not math.isnan(sweep.score(k)) and (
+        bend(sweep.inertias, k) >= SHARP_BEND or has_valleys(sweep.assigner.data, k)
+    )
+
+
+def _caveat(sweep: Sweep, k: int, ks: list[int]) -> str | None:
+    if not _are_clear(sweep, k):
+        return (
+            f"There are no clear clusters for k from {ks[0]} to {ks[-1]}:"
+            f" k = {k} is only the best way to divide the rows."
+        )
+    if k == ks[-1] and sweep.inertias[k] > 0:
+        return f"The best k, {k}, is at the end of the range: try larger values too."
+    if k == ks[0] > 2:
+        return f"The best k, {k}, is at the lower end of the range: try smaller values too."
+    return None
+
+
+def _checked_ks(ks: Iterable[int], n_samples: int) -> list[int]:
+    try:
+        ascending = sorted(set(map(operator.index, ks)))
+    except TypeError:
+        raise TypeError(f"ks must be whole numbers, such as range(1, 11). Got {ks!r}.") from None
+    if not ascending:
+        raise ValueError("ks is empty: give at least one number of clusters.")
+    if ascending[0] < 1 or ascending[-1] > n_samples:
+        raise ValueError(
+            f"Every k must be from 1 to the number of rows, {n_samples}."
+            f" Got {ascending[0]} to {ascending[-1]}."
+        )
+    return ascending
+
+
+def _checked(
+    X: Any, sample_weight: ArrayLike | None, random_state: Any, metric: str, n_jobs: int | None
+) -> tuple[Matrix, Doubles | None, int]:
+    """X, its weights and a seed. What is plainly right does not wait for scikit-learn to load."""
+    if (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.size
+        and X.dtype.kind in "fiub"
+        and sample_weight is None
+        and (random_state is None or (type(random_state) is int and 0 <= random_state < 2**32))
+        and metric in tuple(METRICS)
+        and (n_jobs is None or (type(n_jobs) is int and n_jobs))
+    ):
+        X = np.require(X, np.float32 if X.dtype.char == "f" else np.float64, "CA")
+        random = np.random if random_state is None else np.random.RandomState(random_state)
+        return X, None, int(random.randint(2**31))
+    from fastkmeans.estimators import inputs, parameters
+
+    parameters.check_parameters(
+        "choose_k", {"random_state": random_state, "metric": metric, "n_jobs": n_jobs}
+    )
+    X = inputs.as_matrix(X)
+    weights = inputs.as_weights(sample_weight, X.shape[0])
+    return X, weights, int(parameters.random_generator(random_state).randint(2**31))

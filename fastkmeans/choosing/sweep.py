@@ -1,0 +1,62 @@
+"""Fits for one k after another, each grown from the last."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from fastkmeans.choosing.criteria import score
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.fit import MAX_ITER, TOL, open_assigner
+from fastkmeans.engine.lloyd import Step, lloyd
+from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather
+from fastkmeans.engine.seeding import first_rows
+
+OVERSHOOT = 2  # centres added and merged away at each k; more mends more, and takes longer
+
+
+class Sweep:
+    """Each step is a breath, so a misplaced centre is mended on the way, and bends no curve."""
+
+    def __init__(self, data: Dataset, largest: int, random: Generator) -> None:
+        self.assigner = open_assigner(data, largest, EXPECTED_PASSES)
+        self.breather = Breather(self.assigner, MAX_ITER, random)
+        self.n_rows = data.n_samples if data.weights is None else np.count_nonzero(data.weights)
+        self.latest = self.best = self.breather.settle(data.take(first_rows(data, 1)))
+        self.rounding = data.negligible * self.assigner.weights().sum()
+        self.inertias: dict[int, float] = {}
+        self.best_score: float | None = None
+        self._record(self.latest)
+
+    def visit(self, k: int) -> None:
+        """Score `k`, which must be above every k visited before. That takes its two neighbours."""
+        self._grow(k - 1)
+        self._grow(k)
+        step = self.latest
+        self._grow(k + 1)
+        merit = float(np.nan_to_num(self.score(k), nan=-math.inf))
+        if self.best_score is None or merit > self.best_score:
+            self.best, self.best_score = step, merit
+
+    def score(self, k: int) -> float:
+        return score(self.inertias, k, self.n_rows)
+
+    def finish(self) -> Step:
+        """Refine the best clustering. That can only raise its score, and lower its neighbours'."""
+        best = self.breather.search(self.assigner.start(self.best.centers))
+        step = lloyd(self.assigner, best.centers, MAX_ITER, TOL).step
+        self._record(step)
+        return step
+
+    def _grow(self, k: int) -> None:
+        breather, last = self.breather, len(self.latest.centers)
+        if k <= last:
+            return
+        step = breather.breathe_out(breather.breathe_in(self.latest, k + OVERSHOOT), k)
+        if k > last + 1:  # the steps that were skipped mended nothing
+            step = breather.settle(breather.search(step).centers)
+        self.latest = step
+        self._record(step)
+
+    def _record(self, step: Step) -> None:
+        self.inertias[len(step.centers)] = step.inertia if step.inertia > self.rounding else 0.0
