@@ -1,1 +1,84 @@
-# The mini-batch update.
+# Mini-batches: folding a batch into running means, and labelling sparse rows against running sums.
+
+def blend_means(
+    const double[:, ::1] centers, const double[:, ::1] residuals, double[:, ::1] offsets,
+    const double[::1] shares, double[:, ::1] new_centers, bint single,
+):
+    """Move each mean, `centers + residuals`, by its share of the way to `centers + offsets`.
+
+    The rounded means go to `new_centers`, and what rounding left out replaces `offsets`, so that
+    no move is too small to count. Return the centres' summed squared shift.
+    """
+    cdef Py_ssize_t j, f, d = centers.shape[1]
+    cdef double move, moved, share, shift = 0
+    for j in range(centers.shape[0]):
+        share = shares[j]
+        for f in range(d):
+            move = residuals[j, f] + share * (offsets[j, f] - residuals[j, f])
+            moved = <float> (centers[j, f] + move) if single else centers[j, f] + move
+            new_centers[j, f] = moved
+            offsets[j, f] = move - (moved - centers[j, f])
+        shift += dense_distance(&centers[j, 0], &new_centers[j, 0], d)
+    return shift
+
+
+@cython.final
+cdef class SumScreen(Job):
+    """Labels sparse rows without forming the centres: centre j is `sums[:, j] * factors[j]`.
+
+    The score |c|^2 - 2 x.c is trusted to within `error` * (|x|^2 + |c|^2), where `error` covers
+    the rounding of the centres and of their running norms. A row whose best score is not clear of
+    every other by that much, or is not finite, gets the label -1.
+    """
+
+    cdef const double[:, ::1] sums
+    cdef const double[::1] factors, norms
+    cdef int[::1] labels
+    cdef double[::1] distances
+    cdef double error
+    cdef Py_ssize_t block
+    cdef Scratch scores
+
+    def label(self, sums, factors, norms, double error):
+        """Return each row's label and squared distance. `norms` are the centres', squared."""
+        cdef Py_ssize_t n = self.rows.n_samples, k = len(norms)
+        cdef double cycles = k * (3.0 + self.rows.n_stored / n)
+        if sums.shape != (self.rows.n_features, k) or len(factors) != k or not self.rows.sparse:
+            raise ValueError("the sums do not match the rows")
+        self.sums, self.factors, self.norms, self.error = sums, factors, norms, error
+        self.labels = labels = np.empty(n, np.int32)
+        self.distances = distances = np.empty(n)
+        self.scores = self.reserve_each("scores", k * sizeof(double))
+        self.block = items_per_task(cycles, 1)
+        self.parallel(<Task> SumScreen.label_block, ceil_div(n, self.block), n * cycles)
+        return labels, distances
+
+    cdef void label_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        cdef Py_ssize_t i
+        for i in range(block * self.block, min((block + 1) * self.block, self.rows.n_samples)):
+            self.label_row(i, thread)
+
+    cdef inline void label_row(self, Py_ssize_t i, int thread) noexcept nogil:
+        cdef Row row = self.rows.row(i, self.row_buffer(thread))
+        cdef double* scores = <double*> area(self.scores, thread)
+        cdef const double* norms = &self.norms[0]
+        cdef const double* factors = &self.factors[0]
+        cdef const double* column
+        cdef Py_ssize_t f, j, best = 0, ruled_out = 0, k = self.norms.shape[0]
+        cdef double value, least = INFINITY, norm = squared_norm(row.values, row.count)
+        memset(scores, 0, k * sizeof(double))
+        for f in range(row.count):
+            column, value = &self.sums[row.columns[f], 0], row.values[f]
+            for j in range(k):
+                scores[j] += value * column[j]
+        for j in range(k):
+            scores[j] = norms[j] - 2 * scores[j] * factors[j]
+        for j in range(k):
+            if scores[j] < least:
+                best, least = j, scores[j]
+        cdef double error = self.error
+        cdef double limit = least + error * (2 * norm + norms[best]) + SMALLEST_DISTANCE
+        for j in range(k):
+            ruled_out += scores[j] - error * norms[j] > limit
+        self.labels[i] = best if ruled_out == k - 1 and isfinite(limit) else -1
+        self.distances[i] = max(norm + least, 0.0)

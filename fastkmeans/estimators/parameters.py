@@ -58,12 +58,16 @@ _SEEDING = one_of(*SEEDINGS)
 
 RULES = {
     "algorithm": one_of("lloyd", "elkan"),
+    "batch_size": COUNT,
+    "compute_labels": BOOLEAN,
     "copy_x": BOOLEAN,
     "init": Rule(
         lambda value: _SEEDING.accepts(value) or callable(value) or is_array_like(value),
         f"{_SEEDING.description}, a callable or an array-like",
     ),
+    "init_size": COUNT.or_none(),
     "max_iter": COUNT,
+    "max_no_improvement": at_least(0).or_none(),
     "metric": one_of(*METRICS),
     "n_clusters": COUNT,
     "n_init": Rule(
@@ -82,6 +86,7 @@ RULES = {
         ),
         "an int in the range [0, 4294967295], a RandomState, a Generator",
     ).or_none(),
+    "reassignment_ratio": NOT_NEGATIVE,
     "refine": BOOLEAN,
     "return_n_iter": BOOLEAN,
     "tol": NOT_NEGATIVE,

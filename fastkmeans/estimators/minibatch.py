@@ -1,0 +1,295 @@
+"""The MiniBatchKMeans estimator."""
+
+import copy
+import math
+import warnings
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.random import RandomState
+from numpy.typing import ArrayLike
+
+from fastkmeans.engine import minibatch
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.running_means import DenseMeans, RunningMeans, restored
+from fastkmeans.engine.stream import Stream
+from fastkmeans.engine.types import Doubles, Floats, Matrix
+from fastkmeans.estimators import inputs
+from fastkmeans.estimators.base import CenterModel
+from fastkmeans.estimators.parameters import check_parameters, random_generator
+
+RANDOM_RESTARTS = 3
+INIT_SIZE_FACTOR = 3  # scikit-learn's: the seeding sample, in batches or in rows for each cluster
+
+
+class MiniBatchKMeans(CenterModel):
+    """k-means from small batches of rows: a drop-in for `sklearn.cluster.MiniBatchKMeans`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+    init : {"k-means++", "random", "first"}, array-like or callable, default="k-means++"
+        As for `KMeans`, on a sample of `init_size` rows. A few Lloyd iterations on that sample
+        follow "k-means++" and "random".
+    max_iter : int, default=100
+        The most epochs in `fit`. An epoch draws as many rows as X has.
+    batch_size : int, default=1024
+        The rows in one step of `fit`.
+    verbose : int, default=0
+        Print each step's inertia.
+    compute_labels : bool, default=True
+        Label all of X, and measure its inertia, before returning.
+    random_state : int, RandomState, Generator or None, default=None
+        The same value gives the same result, but not scikit-learn's draws.
+    tol : float, default=0.0
+        If positive, `fit` stops when a step's summed squared shift of the centers is at most `tol`
+        times the mean variance of the features.
+    max_no_improvement : int or None, default=10
+        `fit` stops when the smoothed inertia of the batches has not fallen for this many steps.
+    init_size : int or None, default=None
+        The rows to seed from. None is `3 * batch_size`, or `3 * n_clusters` if that is too few.
+    n_init : "auto" or int, default="auto"
+        The number of seedings, of which the best is used. "auto" is 3 for "random" or a callable,
+        and otherwise 1.
+    reassignment_ratio : float, default=0.01
+        A center with less than this share of the heaviest one's weight is moved to a row, unless
+        it serves a group that lies far from the others. With 0, no step reassigns a center.
+    n_jobs : int or None, default=None
+        As for `KMeans`. The result is the same, bit for bit, for any value.
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters, n_features)
+        float32 if the first input was, and otherwise float64.
+    labels_ : int32 array of shape (n_samples,)
+        The nearest center of each row of the latest input. Only with `compute_labels`.
+    inertia_ : float
+        The inertia of the latest input. Without `compute_labels`, `fit` may estimate it from the
+        batches, and `partial_fit` does not set it.
+    n_iter_ : int
+        The epochs that `fit` began.
+    n_steps_ : int
+        The batches so far.
+    n_features_in_ : int
+    feature_names_in_ : array of shape (n_features_in_,)
+        Only when X has column names that are all strings.
+
+    Examples
+    --------
+    >>> from fastkmeans import MiniBatchKMeans
+    >>> model = MiniBatchKMeans(2, init="first")
+    >>> for batch in [[0, 0], [9, 9]], [[0, 2], [9, 7]]:
+    ...     _ = model.partial_fit(batch)
+    >>> model.cluster_centers_.tolist()
+    [[0.0, 1.0], [9.0, 8.0]]
+    """
+
+    __module__ = "fastkmeans"
+    _stream: dict[str, Any]  # numbers and arrays only, so that a pickle names no other class
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        init: Any = "k-means++",
+        max_iter: int = 100,
+        batch_size: int = 1024,
+        verbose: int = 0,
+        compute_labels: bool = True,
+        random_state: Any = None,
+        tol: float = 0.0,
+        max_no_improvement: int | None = 10,
+        init_size: int | None = None,
+        n_init: int | str = "auto",
+        reassignment_ratio: float = 0.01,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.max_iter = max_iter
+        self.batch_size = batch_size
+        self.verbose = verbose
+        self.compute_labels = compute_labels
+        self.random_state = random_state
+        self.tol = tol
+        self.max_no_improvement = max_no_improvement
+        self.init_size = init_size
+        self.n_init = n_init
+        self.reassignment_ratio = reassignment_ratio
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the clusters, from random batches of X. Earlier batches are forgotten.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            Finite, not negative and not all zero. Rows are drawn in proportion to it.
+
+        Returns
+        -------
+        self
+        """
+        X, attributes = self._training_input(X)
+        n, random = X.shape[0], random_generator(self.random_state)
+        with self._dataset(X, self.n_clusters, inputs.as_weights(sample_weight, n)) as data:
+            plan = self._plan(data, self._number_of_runs(RANDOM_RESTARTS), random)
+            found = minibatch.fit(data, plan, random)
+        self._warn_of_empty_clusters(found.n_empty)
+        attributes.update(
+            _stream=found.stream.saved(),
+            cluster_centers_=public_centers(found.stream.means),
+            inertia_=found.inertia,
+            n_steps_=found.n_steps,
+            n_iter_=math.ceil(found.n_steps * min(plan.batch_size, n) / n),
+        )
+        if self.compute_labels:
+            attributes.update(labels_=found.labels)
+        self._replace(attributes, stale=("labels_", "feature_names_in_"))
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from one more batch. If it raises, the model is as it was.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            The first batch needs at least `n_clusters` rows.
+        y : ignored
+        sample_weight : array-like of shape (n_samples,), default=None
+            Finite, not negative and not all zero.
+
+        Returns
+        -------
+        self
+        """
+        before = vars(self)
+        stream = self._resumed_stream()
+        if stream is None:
+            X, attributes = self._training_input(X)
+        else:
+            check_parameters(type(self).__name__, before)
+            X, attributes = self._matching_input(X, stream.means.n_features), {}
+        weights = inputs.as_weights(sample_weight, X.shape[0])
+        try:
+            with self._dataset(X, self.n_clusters, weights) as batch:
+                if stream is None:
+                    random = random_generator(self.random_state)
+                    plan = self._plan(batch, self._number_of_runs(RANDOM_RESTARTS), random)
+                    stream = minibatch.start(minibatch.Sampler(batch, plan, random))
+                progress = stream.step(batch, self.reassignment_ratio, 1 + self.compute_labels)
+                minibatch.report_reassigned(self._report, progress.n_reassigned)
+                if self.compute_labels:
+                    attributes.update(inertia_=stream.means.label(), labels_=stream.means.labels)
+            if isinstance(stream.means, DenseMeans):
+                attributes.update(cluster_centers_=public_centers(stream.means))
+            attributes.update(_stream=stream.saved(), n_steps_=before.get("n_steps_", 0) + 1)
+            self._replace(attributes, stale=("cluster_centers_", "labels_", "inertia_"))
+        except BaseException:
+            if stream is not None:
+                stream.original.undo()
+            self.__dict__ = before
+            raise
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Any:
+        """Fit to X, and return each row's nearest center."""
+        self.fit(X, sample_weight=sample_weight)
+        return self.labels_ if self.compute_labels else self.predict(X)
+
+    @cached_property
+    def cluster_centers_(self) -> Floats:  # type: ignore[override]
+        """After a sparse batch they are formed on demand, which costs more than the step did."""
+        if "_stream" not in vars(self):
+            raise AttributeError(f"{type(self).__name__} has no cluster_centers_ before a fit.")
+        return public_centers(restored(self._stream["means"]))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(super().__getstate__())
+        if "_stream" in state:  # sparse batches write to it, so a copy must not share it
+            state["_stream"] = copy.deepcopy(self._stream)
+        return state
+
+    def _replace(self, attributes: dict[str, Any], stale: tuple[str, ...]) -> None:
+        """In one assignment, which Ctrl-C cannot split."""
+        state = vars(self).copy()
+        for name in stale:
+            state.pop(name, None)
+        self.__dict__ = state | attributes
+
+    def _resumed_stream(self) -> Stream | None:
+        """The stream so far, at the centres that the user has assigned or edited, if any."""
+        stream = Stream.resumed(self._stream) if "_stream" in vars(self) else None
+        if "cluster_centers_" not in vars(self):
+            return stream
+        shown = np.asarray(self.cluster_centers_)
+        if stream and np.array_equal(shown, stream.means.centers()):
+            return stream
+        centers = self._centers().copy()
+        if stream is None or len(centers) != len(stream.means.weights):
+            seed = int(random_generator(self.random_state).randint(2**31))
+            return Stream(
+                DenseMeans(shown.dtype == np.float32, np.zeros(len(centers)), centers), seed
+            )
+        stream.means = DenseMeans(shown.dtype == np.float32, stream.means.weights, centers)
+        return stream
+
+    def _matching_input(self, X: Any, n_features: int) -> Matrix:
+        if inputs.is_plain(X) and not hasattr(self, "feature_names_in_"):
+            X = inputs.as_floats(X)
+        else:
+            X = inputs.as_matrix(X, self, reset=False)
+        if X.shape[1] != n_features:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting"
+                f" {n_features} features as input."
+            )
+        return X
+
+    def _centers(self) -> Doubles:
+        centers = np.ascontiguousarray(self.cluster_centers_, inputs.FLOAT64)
+        if centers.ndim != 2 or centers.size == 0:
+            raise ValueError(f"cluster_centers_ must be 2-D and not empty, not {centers.shape}.")
+        return centers
+
+    def _report(self, line: str) -> None:
+        if self.verbose:
+            print(line)
+
+    def _plan(self, data: Dataset, n_init: int, random: RandomState) -> minibatch.Plan:
+        k, batch_size = int(self.n_clusters), int(self.batch_size)
+        init_size = self.init_size or INIT_SIZE_FACTOR * min(batch_size, data.n_samples)
+        if init_size < k:
+            if self.init_size:
+                warnings.warn(
+                    f"init_size={init_size} should be larger than n_clusters={k}."
+                    " Setting it to min(3*n_clusters, n_samples)",
+                    RuntimeWarning,
+                    stacklevel=3,
+                )
+            init_size = INIT_SIZE_FACTOR * k
+        init: str | Callable[[Dataset], Callable[[], Doubles]]
+        return minibatch.Plan(
+            k,
+            self.init
+            if isinstance(self.init, str)
+            else lambda X: self._seeding(self._dataset(X, k, None), random)(),
+            n_init,
+            int(init_size),
+            batch_size,
+            int(self.max_iter),
+            float(self.tol),
+            self.max_no_improvement,
+            float(self.reassignment_ratio),
+            bool(self.compute_labels),
+            self.n_jobs,
+            self._report,
+        )
+
+
+def public_centers(means: RunningMeans) -> Floats:
+    return means.centers().astype(np.float32 if means.single else np.float64)
