@@ -53,15 +53,20 @@ cdef class Labeler(CenterJob):
 
     def label(self, const double[:, ::1] centers):
         """Label every row. Return how many (row, centre) pairs were screened, and refereed."""
-        cdef int thread
-        cdef int64_t screened = 0, refereed = 0
         memset(self.tallies.memory, 0, self.n_threads * self.tallies.stride)
         self.take_centers(centers)
         self.label_rows()
+        cdef Effort total = self.total_effort()
+        return total.screened, total.refereed
+
+    @cython.final
+    cdef Effort total_effort(self) noexcept:
+        cdef Effort total = Effort(0, 0)
+        cdef int thread
         for thread in range(self.n_threads):
-            screened += self.effort(thread).screened
-            refereed += self.effort(thread).refereed
-        return screened, refereed
+            total.screened += self.effort(thread).screened
+            total.refereed += self.effort(thread).refereed
+        return total
 
     def forget(self):
         """Expect centres that are unrelated to the last ones."""

@@ -4,14 +4,10 @@
 # lower bound on the length to any other (Yinyang k-means; Ding et al., 2015). When centres move,
 # the triangle inequality loosens each bound by the longest move that it covers. A group is skipped
 # while its lower bound is above the upper one, or when neither it nor the row's centre has moved.
-# Bounds are framed float32, and every operation on them is rounded outwards by WIDER or NARROWER.
 
 cdef enum:
     MAX_GROUPS = 64    # one bit each
     BATCH_DEPTH = 48   # rows that meet a panel in one batch, on average: enough to fill its tiles
-    BOUNDED_BLOCK = 1024
-
-cdef float WIDER = 1 + 2.0 ** -21, NARROWER = 1 - 2.0 ** -21
 
 
 cdef struct Visit:
@@ -42,7 +38,7 @@ cdef struct Judged:
 
 
 @cython.final
-cdef class ByteLabeler(Labeler):
+cdef class ByteLabeler(FramedLabeler):
     cdef ByteRows byte_rows
     cdef BytePanels panels
     cdef object arrange
@@ -50,11 +46,8 @@ cdef class ByteLabeler(Labeler):
     cdef int first_panel[MAX_GROUPS + 1]
     cdef const int[::1] order  # the centres in panel order
     cdef int* group_of
-    cdef bint bounded, bounds_hold
     cdef float* lower  # [row, group]
     cdef float* upper
-    cdef double* previous
-    cdef float* moves
     cdef float group_moves[MAX_GROUPS]
     cdef uint64_t every_group, moved_groups
     cdef Scratch pending, visits, dots, panel_lists, candidates
@@ -62,26 +55,19 @@ cdef class ByteLabeler(Labeler):
     def __init__(self, Rows rows, team, labels, ByteRows byte_rows, Py_ssize_t budget, arrange):
         """`arrange(centers, size)` orders centres so that each run of `size` lies close together."""
         self.byte_rows, self.budget, self.arrange = byte_rows, budget, arrange
-        self.bounded = byte_rows.kept
-
-    def forget(self):
-        self.bounds_hold = False
+        self.frame, self.bounded = byte_rows.frame, byte_rows.kept
 
     cdef int resize(self, Py_ssize_t k) except -1:
         cdef Py_ssize_t g, n = self.rows.n_samples, d = self.rows.n_features
         cdef Py_ssize_t n_panels = ceil_div(k, STRIP)
         self.panels = BytePanels(self.rows, self.team, self.byte_rows, k)
-        self.bounds_hold, self.n_groups, self.block = False, 1, self.byte_rows.block
+        self.n_groups, self.block = 1, self.byte_rows.block
         if self.bounded:
             self.n_groups = max(1, min(n_panels, <Py_ssize_t> MAX_GROUPS, self.budget // n // 4 - 1))
-            self.block = max(self.block, min(
-                <Py_ssize_t> BOUNDED_BLOCK, n // (4 * self.n_threads), 100_000 * TASK_CYCLES // (k * d)
-            ))
+            self.block = max(self.block, self.bounded_block(k * d / 50.0))
             self.memory.pop("lower", None)
             self.lower = <float*> self.reserve("lower", (n * self.n_groups + LANES) * 4)
             self.upper = <float*> self.reserve("upper", n * sizeof(float))
-            self.previous = <double*> self.reserve("previous", k * d * sizeof(double))
-            self.moves = <float*> self.reserve("moves", k * sizeof(float))
             self.group_of = <int*> self.reserve("group of", k * sizeof(int))
         for g in range(self.n_groups + 1):
             self.first_panel[g] = g * n_panels // self.n_groups
@@ -93,7 +79,7 @@ cdef class ByteLabeler(Labeler):
         self.dots = self.reserve_each("dots", (self.capacity + TILE_ROWS) * STRIP * sizeof(int))
         self.panel_lists = self.reserve_each("panel lists", self.capacity * sizeof(int))
         self.candidates = self.reserve_each("candidates", n_panels * STRIP * 16)
-        return 0
+        return FramedLabeler.resize(self, k)
 
     cdef inline Py_ssize_t visit_stride(self) noexcept nogil:
         return self.block + 8  # not a power of two, which would crowd one set of the cache
@@ -119,27 +105,15 @@ cdef class ByteLabeler(Labeler):
         return 0
 
     cdef void measure_moves(self, Py_ssize_t g, int _thread) noexcept nogil:
-        cdef Py_ssize_t place, j, d = self.rows.n_features
-        cdef const double* center
-        cdef float move, longest = 0
+        cdef Py_ssize_t place, j
+        cdef float longest = 0
         for place in range(
             self.first_panel[g] * STRIP, min(self.first_panel[g + 1] * STRIP, self.centers.count)
         ):
-            j, move = self.order[place], 0
-            center = self.centers.values + j * d
-            if not self.bounds_hold:
-                memcpy(self.previous + j * d, center, d * sizeof(double))
-            elif memcmp(center, self.previous + j * d, d * sizeof(double)):
-                move = self.as_length(dense_distance(center, self.previous + j * d, d))
-                memcpy(self.previous + j * d, center, d * sizeof(double))
-            self.moves[j], self.group_of[j] = move, g
-            longest = max(longest, move)
+            j = self.order[place]
+            self.measure_move(j)
+            self.group_of[j], longest = g, max(longest, self.moves[j])
         self.group_moves[g] = longest
-
-    cdef inline float as_length(self, double distance) noexcept nogil:
-        """An exact squared distance as an upper bound."""
-        cdef double scale = self.byte_rows.frame.scale
-        return sqrtf(<float> (distance * scale * scale) + TINY) * WIDER
 
     cdef inline uint64_t groups_in_doubt(self, Py_ssize_t i) noexcept nogil:
         """Loosen a row's bounds, and return the groups that must be screened, its own included."""
@@ -237,7 +211,7 @@ cdef class ByteLabeler(Labeler):
         cdef Vec[float] highs[2]
         cdef int half, label
         cdef Judged judged = self.judged(thread)
-        cdef double scale = self.byte_rows.frame.scale
+        cdef double scale = self.frame.scale
         cdef Verdict verdict
 
         if not coded.norm < LARGEST_NORM:

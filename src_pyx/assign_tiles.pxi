@@ -87,10 +87,10 @@ cdef class TileLabeler(StripLabeler):
     cdef float* boxes   # one for each tile, then one for each branch
     cdef int* written   # the labels last written, in the tree's order
     cdef int* owners    # the label of every row of a tile, or -1
-    cdef Scratch gathered, branch_lists, tile_lists, filter_areas
+    cdef Scratch branch_lists, tile_lists, filter_areas
 
     def __init__(self, Rows rows, team, labels, Frame frame, Py_ssize_t budget, int depth):
-        self.tree = Tree(rows, team, frame, depth)
+        self.frame, self.tree = frame, Tree(rows, team, frame, depth)
         cdef Py_ssize_t d = rows.n_features, n_tiles = self.tree.n_leaves
         cdef Py_ssize_t size = self.tree.starts[n_tiles]
         self.branch_size = 1 << min(depth, <int> BRANCH_DEPTH)
@@ -98,7 +98,6 @@ cdef class TileLabeler(StripLabeler):
         self.boxes = <float*> self.reserve("boxes", (n_tiles + self.n_branches) * 2 * d * 4)
         self.written = <int*> self.reserve("written", size * sizeof(int))
         self.owners = <int*> self.reserve("owners", n_tiles * sizeof(int))
-        self.gathered = self.reserve_each("gathered", self.run * d * sizeof(double))
         self.keep(size, budget - 8 * size - 9 * d * n_tiles)
         self.parallel(<Task> TileLabeler.build_branch, self.n_branches, size * (10.0 + d))
 
@@ -116,6 +115,7 @@ cdef class TileLabeler(StripLabeler):
         cdef Py_ssize_t tile, start, stop, count, f, d = self.rows.n_features
         cdef float* whole = self.empty_box(self.tree.n_leaves + branch)
         cdef float* box
+        cdef float* strips
         for tile in range(branch * self.branch_size, (branch + 1) * self.branch_size):
             box = self.empty_box(tile)
             start, stop = self.tree.starts[tile], self.tree.starts[tile + 1]
@@ -123,19 +123,12 @@ cdef class TileLabeler(StripLabeler):
             memset(self.written + start, -1, (stop - start) * sizeof(int))
             while start < stop:
                 count = min(self.run, stop - start)
-                bound_strips(self.pack(start, count, thread), count // STRIP, d, box)
+                strips = self.strips_at(start, count, thread)
+                self.pack(self.tree.order + start, count, strips, thread)
+                bound_strips(strips, count // STRIP, d, box)
                 start += count
             for f in range(d):
                 whole[f], whole[d + f] = min(whole[f], box[f]), max(whole[d + f], box[d + f])
-
-    cdef float* pack(self, Py_ssize_t start, Py_ssize_t count, int thread) noexcept nogil:
-        cdef double* gathered = <double*> area(self.gathered, thread)
-        cdef float* framed = <float*> area(self.framed_rows, thread)
-        cdef float* strips = self.strips_at(start, count, thread)
-        self.rows.take(self.tree.order + start, count, gathered)
-        self.frame.place(gathered, count, framed)
-        fill_strips(framed, count, self.rows.n_features, strips)
-        return strips
 
     cdef int resize(self, Py_ssize_t n_clusters) except -1:
         cdef Py_ssize_t work_size = 2 * self.rows.n_features + round_up(n_clusters, STRIP)
@@ -171,54 +164,35 @@ cdef class TileLabeler(StripLabeler):
             self.label_tile(tile, &own if shared.count > 1 else &shared, thread)
 
     cdef void label_tile(self, Py_ssize_t tile, const Candidates* left, int thread) noexcept nogil:
-        cdef Py_ssize_t s, count, d = self.rows.n_features
-        cdef Py_ssize_t start = self.tree.starts[tile], stop = self.tree.starts[tile + 1]
-        cdef int nearest[STRIP]
-        cdef const float* strips
+        cdef Py_ssize_t r, count, start = self.tree.starts[tile], stop = self.tree.starts[tile + 1]
+        cdef Screened out = self.spare_results(thread, False)
+        cdef float* strips
         # A centre that beat no other has not shown that the rows are finite.
-        if left.count == 1 and self.centers.count > 1:
-            if self.owners[tile] != left.labels[0]:
-                self.owners[tile] = left.labels[0]
-                for s in range(STRIP):
-                    nearest[s] = left.labels[0]
-                for s in range((stop - start) // STRIP):
-                    self.write(start + s * STRIP, nearest)
+        cdef int owner = left.labels[0] if left.count == 1 and self.centers.count > 1 else -1
+        if owner >= 0 and owner == self.owners[tile]:
             return
-        self.owners[tile] = -1
-        self.effort(thread).screened += (stop - start) * left.count
+        self.owners[tile] = owner
         while start < stop:
             count = min(self.run, stop - start)
-            if start + count <= self.n_kept:
-                strips = self.kept + start * d
+            if owner >= 0:
+                for r in range(count):
+                    out.nearest[r] = owner
             else:
-                strips = self.pack(start, count, thread)
-            for s in range(count // STRIP):
-                self.label_strip(strips + s * STRIP * d, start + s * STRIP, left, thread)
+                strips = self.strips_at(start, count, thread)
+                if start + count > self.n_kept:
+                    self.pack(self.tree.order + start, count, strips, thread)
+                self.screen(strips, 0, self.tree.order + start, count, left, &out, thread)
+            self.write(start, count, out.nearest, out.unsure)
             start += count
 
-    cdef inline void label_strip(
-        self, const float* strip, Py_ssize_t start, const Candidates* left, int thread
+    cdef inline void write(
+        self, Py_ssize_t start, Py_ssize_t count, const int* nearest, int* changed
     ) noexcept nogil:
-        cdef int nearest[STRIP]
-        cdef int lane
-        cdef unsigned unsure = screen_strip(strip, left, self.rows.n_features, nearest)
-        while unsure:
-            lane = lowest_bit(unsure)
-            nearest[lane] = self.judge(
-                self.tree.order[start + lane], left.labels, left.count, thread
-            ).label
-            unsure &= unsure - 1
-        self.write(start, nearest)
-
-    cdef inline void write(self, Py_ssize_t start, const int* nearest) noexcept nogil:
-        """Scatter the labels of one strip, but only those that changed."""
+        """Scatter the labels that differ from those last written."""
         cdef int* written = self.written + start
-        cdef unsigned changed = 0
-        cdef int h, lane
-        for h in range(2):
-            changed |= lanes_unequal(load(nearest + h * LANES), load(written + h * LANES)) << h * LANES
-            store(written + h * LANES, load(nearest + h * LANES))
-        while changed:
-            lane = lowest_bit(changed)
-            self.labels[self.tree.order[start + lane]] = nearest[lane]
-            changed &= changed - 1
+        cdef const int* order = self.tree.order + start
+        cdef int* labels = &self.labels[0]
+        cdef Py_ssize_t c, at
+        for c in range(list_changes(nearest, written, 0, count, changed)):
+            at = changed[c]
+            labels[order[at]] = written[at] = nearest[at]

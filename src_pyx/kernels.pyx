@@ -20,6 +20,7 @@ from bisect import bisect_left, insort
 import numpy as np
 
 # Foundations
+include "bits.pxi"
 include "rows.pxi"
 include "parallel.pxi"
 include "referee.pxi"
@@ -28,6 +29,8 @@ include "strips.pxi"
 
 # The assignment step: one file for each path
 include "assign.pxi"
+include "bounds.pxi"
+include "screen.pxi"
 include "assign_brute.pxi"
 include "tree.pxi"
 include "assign_tiles.pxi"

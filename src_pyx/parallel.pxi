@@ -19,7 +19,6 @@ cdef extern from *:
     const int OPENMP_LIMIT
 
 cdef enum:
-    CACHE_LINE = 64
     TASK_CYCLES = 20_000  # long enough to hide a task's set-up, short enough to balance threads
 
 # Threads come back this often, so that Python can see Ctrl-C. It never affects a result.

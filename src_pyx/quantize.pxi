@@ -142,9 +142,7 @@ cdef class ByteRows(Job):
 
     cdef inline void request(self, Py_ssize_t i) noexcept nogil:
         """Start to load a kept row into the cache."""
-        cdef Py_ssize_t line
-        for line in range(ceil_div(self.words, 16)):
-            prefetch(self.bytes + i * self.words + line * 16)
+        request_bytes(self.bytes + i * self.words, self.words * sizeof(int))
 
 
 @cython.final

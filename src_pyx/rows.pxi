@@ -1,7 +1,7 @@
 # The data: dense or sparse rows of either float type, which kernels read as float64.
 
 cdef enum:
-    PREFETCH_ROWS = 6  # how far ahead scattered rows are requested from memory
+    CACHE_LINE = 64
 
 
 cdef enum Fault:
@@ -16,20 +16,52 @@ cdef struct Row:
     Py_ssize_t count
 
 
-cdef inline Py_ssize_t ceil_div(Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-    return (a + b - 1) // b
-
-
-cdef inline Py_ssize_t round_up(Py_ssize_t a, Py_ssize_t multiple) noexcept nogil:
-    return ceil_div(a, multiple) * multiple
-
-
 cdef inline void scale_into(
     const floating* values, Py_ssize_t count, double factor, double* out
 ) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(count):
         out[i] = values[i] * factor
+
+
+cdef inline void request_bytes(const void* start, Py_ssize_t size) noexcept nogil:
+    """Start to load this memory into the cache."""
+    cdef Py_ssize_t line
+    for line in range(ceil_div(size, CACHE_LINE)):
+        prefetch(<const char*> start + line * CACHE_LINE)
+    prefetch(<const char*> start + size - 1)
+
+
+cdef inline void copy_rows(
+    const floating* values, Py_ssize_t d, const int* indices, Py_ssize_t count, double* out
+) noexcept nogil:
+    cdef Py_ssize_t r, f, v
+    cdef const floating* row
+    for r in range(count):
+        row = values + indices[r] * d
+        if d < DOUBLE_LANES:
+            for f in range(d):
+                out[r * d + f] = row[f]
+        else:  # the last vector may overlap the one before
+            for v in range(ceil_div(d, DOUBLE_LANES)):
+                f = min(v * DOUBLE_LANES, d - DOUBLE_LANES)
+                store(out + r * d + f, load_doubles(row + f))
+
+
+cdef void take_rows(
+    const floating* values, Py_ssize_t d, const int* indices, Py_ssize_t count, double* out
+) noexcept nogil:
+    cdef Py_ssize_t r
+    if d == 1:
+        copy_rows(values, 1, indices, count, out)
+    elif d == 2:
+        copy_rows(values, 2, indices, count, out)
+    elif d == 3:
+        copy_rows(values, 3, indices, count, out)
+    else:
+        for r in range(count):
+            request_bytes(values + indices[r] * d, min(d * <int> sizeof(floating), 4 * CACHE_LINE))
+        copy_rows(values, d, indices, count, out)
 
 
 @cython.final
@@ -100,28 +132,14 @@ cdef class Rows:
 
     cdef void take(self, const int* indices, Py_ssize_t count, double* out) noexcept nogil:
         """Copy scattered dense rows to `out`, one after another."""
-        if self.n_features == 1:
-            self.take_rows(indices, count, 1, out)
-        elif self.n_features == 2:
-            self.take_rows(indices, count, 2, out)
-        elif self.n_features == 3:
-            self.take_rows(indices, count, 3, out)
+        cdef Py_ssize_t r, d = self.n_features
+        if self.single:
+            take_rows(&self.floats[0], d, indices, count, out)
         else:
-            self.take_rows(indices, count, self.n_features, out)
-
-    cdef inline void take_rows(
-        self, const int* indices, Py_ssize_t count, Py_ssize_t d, double* out
-    ) noexcept nogil:
-        cdef Py_ssize_t r
-        cdef double factor
-        for r in range(count):
-            if d > 3 and r + PREFETCH_ROWS < count:
-                self.request(indices[r + PREFETCH_ROWS])
-            factor = self.factors[indices[r]] if self.scaled else 1
-            if self.single:
-                scale_into(&self.floats[indices[r] * d], d, factor, out + r * d)
-            else:
-                scale_into(&self.doubles[indices[r] * d], d, factor, out + r * d)
+            take_rows(&self.doubles[0], d, indices, count, out)
+        if self.scaled:
+            for r in range(count):
+                scale_into(<const double*> out + r * d, d, self.factors[indices[r]], out + r * d)
 
     cdef void expand(self, Py_ssize_t i, double* buffer, double* out) noexcept nogil:
         """Write row `i` to `out` as a dense row."""
@@ -136,10 +154,11 @@ cdef class Rows:
 
     cdef inline void request(self, Py_ssize_t i) noexcept nogil:
         """Start to load dense row `i` into the cache."""
-        cdef Py_ssize_t line, size = self.n_features * (4 if self.single else 8)
-        cdef const char* data = <char*> &self.floats[0] if self.single else <char*> &self.doubles[0]
-        for line in range(ceil_div(size, 64)):
-            prefetch(data + i * size + line * 64)
+        cdef Py_ssize_t d = self.n_features
+        if self.single:
+            request_bytes(&self.floats[i * d], d * sizeof(float))
+        else:
+            request_bytes(&self.doubles[i * d], d * sizeof(double))
 
     cdef int raise_fault(self) except -1:
         cdef Fault fault = self.fault

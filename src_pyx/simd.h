@@ -27,10 +27,15 @@ enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };
 // Memory. Nothing needs to be aligned.
 template <class T> PRIMITIVE Vec<T> load(const T* p) { Vec<T> v; memcpy(&v, p, sizeof v); return v; }
 template <class T> PRIMITIVE Vec<T> load_up_to(const T* p, ptrdiff_t count) { Vec<T> v{}; if (count * sizeof(T) >= sizeof v) return load(p); for (size_t i = 0; i < sizeof v / sizeof(T); i++) v[i] = ptrdiff_t(i) < count ? p[i] : 0; return v; }
+PRIMITIVE Vec<double> load_doubles(const double* p) { return load(p); }
+template <size_t... i> PRIMITIVE Vec<double> load_doubles(const float* p, std::index_sequence<i...>) { Vec<float, VECTOR_BYTES / 2> v; memcpy(&v, p, sizeof v); return Vec<double>{v[i]...}; }
+PRIMITIVE Vec<double> load_doubles(const float* p) { return load_doubles(p, std::make_index_sequence<DOUBLE_LANES>()); }
 template <class T> PRIMITIVE void store(T* p, Vec<T> v) { memcpy(p, &v, sizeof v); }
 template <class T> PRIMITIVE Vec<T> splat(T x) { return x - Vec<T>{}; }
 template <class T, size_t... i> PRIMITIVE Vec<T> gather(const T* p, ptrdiff_t stride, std::index_sequence<i...>) { return Vec<T>{p[ptrdiff_t(i) * stride]...}; }
 template <class T> PRIMITIVE Vec<T> gather(const T* p, ptrdiff_t stride) { return gather(p, stride, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>()); }
+template <size_t... i> PRIMITIVE Vec<float> look_up(const float* table, const int* p, std::index_sequence<i...>) { return Vec<float>{table[p[i]]...}; }
+PRIMITIVE Vec<float> look_up(const float* table, const int* p) { return look_up(table, p, std::make_index_sequence<LANES>()); }
 
 // Lane by lane. Where a lane of `a` is NaN, minimum and maximum give `b`.
 template <class V> PRIMITIVE V minimum(V a, V b) { return a < b ? a : b; }
@@ -40,6 +45,8 @@ template <class V> PRIMITIVE V square_root(V v) { for (size_t i = 0; i < sizeof 
 PRIMITIVE Vec<int> bits_of(Vec<float> v) { return (Vec<int>)v; }
 PRIMITIVE Vec<float> from_bits(Vec<int> v) { return (Vec<float>)v; }
 PRIMITIVE Vec<float> magnitude(Vec<float> v) { return from_bits(bits_of(v) & INT32_MAX); }
+// At least 0.94 sqrt(a b): a float's bits are nearly its logarithm.
+PRIMITIVE Vec<float> rough_geometric_mean(Vec<float> a, Vec<float> b) { return (Vec<float>)(((Vec<unsigned>)a + (Vec<unsigned>)b) >> 1); }
 PRIMITIVE Vec<float> to_floats(Vec<int> v) { return __builtin_convertvector(v, Vec<float>); }
 
 // Across lanes, by halves.

@@ -19,10 +19,13 @@ cdef extern from "simd.h" nogil:
     Vec[int] load(const int* source)
     Vec[float] load(const float* source)
     Vec[double] load(const double* source)
+    Vec[double] load_doubles(const float* source)
+    Vec[double] load_doubles(const double* source)
     Vec[T] load_up_to[T](const T* source, Py_ssize_t count)
     void store[T](T* target, Vec[T] values)
     Vec[T] splat[T](T value)
     Vec[T] gather[T](const T* source, Py_ssize_t stride)
+    Vec[float] look_up(const float* table, const int* indices)
 
     Vec[int] minimum(Vec[int] a, Vec[int] b)
     Vec[float] minimum(Vec[float] a, Vec[float] b)
@@ -35,6 +38,7 @@ cdef extern from "simd.h" nogil:
     Vec[int] bits_of(Vec[float] values)
     Vec[float] from_bits(Vec[int] bits)
     Vec[float] magnitude(Vec[float] values)
+    Vec[float] rough_geometric_mean(Vec[float] a, Vec[float] b)
     Vec[float] to_floats(Vec[int] values)
 
     double sum_of(Vec[double] values)

@@ -5,16 +5,33 @@ cdef enum:
     SAMPLES_PER_LEAF = 8  # more gives leaves of more even size
     SPLIT_SAMPLE = 31     # points that choose a node's feature and threshold
     SORT_STRIPES = 16     # parts of the counting sort; each holds a count for every leaf
-    DESCENT_RUN = 128     # rows that descend together, so that their loads overlap
+    DESCENT_RUN = 128     # rows framed at a time
+    ABREAST = 8           # rows that descend together, so that their loads overlap
 
 
 cdef struct Split:
     int feature
-    float threshold  # a point at or above it goes right
+    float threshold  # a point below it goes to the odd child
 
 
 cdef struct Span:
     int start, stop
+
+
+cdef inline void descend(
+    const Split* splits, int depth, const float* points, Py_ssize_t d, int* leaves
+) noexcept nogil:
+    cdef size_t nodes[ABREAST]
+    cdef int r, _level
+    for r in range(ABREAST):
+        nodes[r] = 1
+    for _level in range(depth):
+        for r in range(ABREAST):
+            nodes[r] = 2 * nodes[r] + (
+                points[r * d + splits[nodes[r]].feature] < splits[nodes[r]].threshold
+            )
+    for r in range(ABREAST):
+        leaves[r] = nodes[r] - (1 << depth)
 
 
 @cython.final
@@ -90,8 +107,8 @@ cdef class Tree(Job):
             self.members[middle] = member
             middle += self.sample[member * d + split.feature] < split.threshold
         self.splits[node] = split
-        self.spans[2 * node].start, self.spans[2 * node].stop = span.start, middle
-        self.spans[2 * node + 1].start, self.spans[2 * node + 1].stop = middle, span.stop
+        self.spans[2 * node] = Span(middle, span.stop)
+        self.spans[2 * node + 1] = Span(span.start, middle)
 
     cdef Split choose_split(self, Span span, float* work) noexcept nogil:
         """The median of the feature that varies most."""
@@ -134,23 +151,16 @@ cdef class Tree(Job):
         cdef Py_ssize_t stop = min(start + self.stripe_rows, self.rows.n_samples)
         cdef float* framed = <float*> area(self.work_areas, thread)
         cdef Py_ssize_t* counts = self.cursors + stripe * self.n_leaves
-        cdef const Split* splits = self.splits
-        cdef Py_ssize_t nodes[DESCENT_RUN]
-        cdef Py_ssize_t node, _level
+        cdef int leaves[DESCENT_RUN]
         while start < stop:
             count = min(<Py_ssize_t> DESCENT_RUN, stop - start)
             self.frame.place_rows(start, count, self.row_buffer(thread), framed)
+            memset(framed + count * d, 0, (-count & (ABREAST - 1)) * d * sizeof(float))
+            for i in range(ceil_div(count, ABREAST)):
+                descend(self.splits, self.depth, framed + i * ABREAST * d, d, leaves + i * ABREAST)
             for i in range(count):
-                nodes[i] = 1
-            for _level in range(self.depth):
-                for i in range(count):
-                    node = nodes[i]
-                    nodes[i] = 2 * node + (
-                        framed[i * d + splits[node].feature] >= splits[node].threshold
-                    )
-            for i in range(count):
-                self.leaf_of[start + i] = node = nodes[i] - self.n_leaves
-                counts[node] += 1
+                self.leaf_of[start + i] = leaves[i]
+                counts[leaves[i]] += 1
             start += count
 
     cdef int lay_out(self) except -1:

@@ -11,15 +11,16 @@
 cdef enum:
     MAX_STRIPES = 32     # more lets more threads share few clusters, and costs more to merge
     STRIPE_ROWS = 2048   # the fewest rows worth a stripe
-    SCAN_RUN = 256       # labels compared before the rows that moved are read
+    SCAN_RUN = 1024      # labels compared before the rows that moved are read
+    MOVE_BATCH = 256     # the most rows that are read before they are added
     MAX_TURNOVER = 64    # the most accuracy that a cluster may lose, as a factor
     MAX_RECOUNTS = 3     # a random anchor is too far out at most once in MAX_TURNOVER times
 
 
 cdef struct Totals:
     # In memory, the d sums of w (x - a) follow.
+    double departed_weight, departed_squares
     double weight, squares
-    double weight_turnover, squares_turnover
 
 
 cdef struct Cluster:
@@ -35,11 +36,12 @@ cdef inline double* sums_of(const Totals* totals) noexcept nogil:
     return <double*> (totals + 1)
 
 
-cdef inline void tally(Totals* totals, double weight, double distance) noexcept nogil:
+cdef inline void tally(Totals* totals, double weight, double distance, bint departs) noexcept nogil:
     totals.weight += weight
     totals.squares += weight * distance
-    totals.weight_turnover += fabs(weight)
-    totals.squares_turnover += fabs(weight) * distance
+    if departs:
+        totals.departed_weight -= weight
+        totals.departed_squares -= weight * distance
 
 
 cdef inline double add_dense_gap(
@@ -77,7 +79,7 @@ cdef class Moments(Job):
     cdef Cluster* clusters
     cdef const double[:, ::1] centers
     cdef double[:, ::1] new_centers
-    cdef Scratch work_areas
+    cdef Scratch work_areas, batches
     cdef uint64_t random
 
     def __init__(self, Rows rows, team, const int[::1] labels, Py_ssize_t k, bint spherical):
@@ -90,7 +92,7 @@ cdef class Moments(Job):
         self.n_stripes = max(1, min(
             <Py_ssize_t> MAX_STRIPES, n // STRIPE_ROWS, rows.n_stored // (64 * k * self.width)
         ))
-        self.stripe_rows = round_up(ceil_div(n, self.n_stripes), SCAN_RUN)
+        self.stripe_rows = round_up(ceil_div(n, self.n_stripes), 64)
         # With few stripes, threads share each one by cluster, which changes no sum.
         self.n_parts = 1 if self.n_stripes >= self.n_threads else self.n_threads // self.n_stripes
         self.group = items_per_task(self.n_stripes * self.width, 1)
@@ -100,6 +102,7 @@ cdef class Moments(Job):
         self.anchor_rows = <int*> self.reserve("anchor rows", k * sizeof(int))
         self.clusters = <Cluster*> self.reserve("clusters", k * sizeof(Cluster))
         self.work_areas = self.reserve_each("work", (self.width + d) * sizeof(double))
+        self.batches = self.reserve_each("batches", 0 if rows.sparse else 4 * max(d, FRAME_RUN) * 8)
 
     cdef inline Py_ssize_t stripe_size(self) noexcept nogil:
         return round_up(self.n_clusters * self.width, 2 * CACHE_LINE // sizeof(double))
@@ -210,74 +213,65 @@ cdef class Moments(Job):
         cdef Py_ssize_t stripe = task // self.n_parts, start = stripe * self.stripe_rows, count, r
         cdef Py_ssize_t stop = min(start + self.stripe_rows, self.rows.n_samples)
         cdef Py_ssize_t d = self.rows.n_features, part = task % self.n_parts
-        cdef int moved[SCAN_RUN]
+        cdef Py_ssize_t batch = max(4, min(<Py_ssize_t> MOVE_BATCH, 4 * FRAME_RUN // d))
+        cdef int moved[SCAN_RUN + LIST_SLACK]
         cdef Scan scan = Scan(
-            self.sums + stripe * self.stripe_size(),
-            part * self.n_clusters // self.n_parts,
-            (part + 1) * self.n_clusters // self.n_parts,
-            thread,
+            self.sums + stripe * self.stripe_size(), &self.labels[0], self.counted,
+            part * self.n_clusters // self.n_parts, (part + 1) * self.n_clusters // self.n_parts,
         )
         while start < stop:
-            count = list_changes(
-                &self.labels[0], self.counted, start, min(start + SCAN_RUN, stop), moved
-            )
-            if self.rows.sparse or d > 3:
-                self.move_listed(&scan, moved, count, d)
-            elif d == 1:
-                self.move_listed(&scan, moved, count, 1)
-            elif d == 2:
-                self.move_listed(&scan, moved, count, 2)
+            count = list_changes(scan.labels, scan.counted, start, min(start + SCAN_RUN, stop), moved)
+            if self.n_parts > 1:
+                count = keep_own(scan, moved, count)
+            if self.rows.sparse:
+                self.move_sparse(scan, moved, count, thread)
             else:
-                self.move_listed(&scan, moved, count, 3)
+                for r in range(ceil_div(count, batch)):
+                    self.move_dense(scan, moved + r * batch, min(batch, count - r * batch), thread)
             if self.n_parts == 1:
-                for r in range(count):
-                    self.counted[moved[r]] = self.labels[moved[r]]
+                copy_changes(scan.labels, scan.counted, moved, count)
             start += SCAN_RUN
 
-    cdef inline void move_listed(
-        self, const Scan* scan, const int* moved, Py_ssize_t count, Py_ssize_t d
+    cdef inline void move_dense(
+        self, Scan scan, const int* moved, Py_ssize_t count, int thread
     ) noexcept nogil:
-        cdef double* buffer = self.row_buffer(scan.thread)
-        cdef Py_ssize_t r, i
-        cdef int source, target
-        cdef bint leaves, enters, sparse = self.rows.sparse
+        # Copying the rows first lets their loads from memory overlap.
+        cdef double* buffer = <double*> area(self.batches, thread)
+        cdef const double* points = buffer
+        cdef const double* weights = NULL
+        cdef Py_ssize_t d = self.rows.n_features
+        if self.rows.weighted:
+            weights = &self.rows.weights[0]
+        if is_consecutive(moved, count):
+            points = self.rows.run(moved[0], count, buffer)
+        else:
+            self.rows.take(moved, count, buffer)
+        if d == 1:
+            move_points(scan, moved, count, points, weights, self.anchors, 1)
+        elif d == 2:
+            move_points(scan, moved, count, points, weights, self.anchors, 2)
+        elif d == 3:
+            move_points(scan, moved, count, points, weights, self.anchors, 3)
+        else:
+            move_points(scan, moved, count, points, weights, self.anchors, d)
+
+    cdef void move_sparse(self, Scan scan, const int* moved, Py_ssize_t count, int thread) noexcept nogil:
+        cdef double* buffer = <double*> area(self.work_areas, thread)
+        cdef Py_ssize_t r, side, j
         cdef double weight
-        cdef Row row
+        cdef Row row, anchor
+        cdef Totals* totals
         for r in range(count):
-            i = moved[r]
-            source, target, weight = self.counted[i], self.labels[i], self.rows.weight(i)
-            leaves, enters = scan.first <= source < scan.stop, scan.first <= target < scan.stop
-            if weight == 0 or not (leaves or enters):
-                continue
-            if sparse:
-                row = self.rows.row(i, buffer)
-                if leaves:
-                    self.add_sparse(scan, source, row, -weight)
-                if enters:
-                    self.add_sparse(scan, target, row, weight)
-                continue
-            if d > 3 and r + 2 < count and self.n_parts == 1:
-                self.rows.request(moved[r + 2])
-            row.values = self.rows.read(i, i * d, d, buffer)
-            if leaves:
-                self.add_dense(scan, source, row.values, d, -weight)
-            if enters:
-                self.add_dense(scan, target, row.values, d, weight)
-
-    cdef inline void add_dense(
-        self, const Scan* scan, Py_ssize_t j, const double* x, Py_ssize_t d, double weight
-    ) noexcept nogil:
-        cdef Totals* totals = <Totals*> (scan.sums + j * self.width)
-        tally(
-            totals, weight, add_dense_gap(x, self.anchors + j * d, d, weight, sums_of(totals))
-        )
-
-    cdef void add_sparse(self, const Scan* scan, Py_ssize_t j, Row row, double weight) noexcept nogil:
-        cdef Totals* totals = <Totals*> (scan.sums + j * self.width)
-        cdef Row anchor = Row(NULL, NULL, 0)
-        if self.anchor_rows[j] >= 0:
-            anchor = self.rows.row(self.anchor_rows[j], <double*> area(self.work_areas, scan.thread))
-        tally(totals, weight, sparse_gap(row, anchor, weight, sums_of(totals)))
+            row = self.rows.row(moved[r], self.row_buffer(thread))
+            for side in range(2):
+                j = scan.labels[moved[r]] if side else scan.counted[moved[r]]
+                weight = (2 * side - 1) * self.rows.weight(moved[r])
+                if owns(scan, j) and weight != 0:
+                    anchor = Row(NULL, NULL, 0)
+                    if self.anchor_rows[j] >= 0:
+                        anchor = self.rows.row(self.anchor_rows[j], buffer)
+                    totals = <Totals*> (scan.sums + j * self.width)
+                    tally(totals, weight, sparse_gap(row, anchor, weight, sums_of(totals)), not side)
 
     # From sums to centres
 
@@ -315,7 +309,7 @@ cdef class Moments(Job):
         cdef const double* center = &self.centers[j, 0]
         cdef double* new = &self.new_centers[j, 0]
         cdef double weight = totals.weight
-        cdef Cluster cluster = Cluster(0, 0, 0, 0, 0, totals.weight_turnover > MAX_TURNOVER * weight)
+        cdef Cluster cluster = Cluster(0, 0, 0, 0, 0, totals.departed_weight > MAX_TURNOVER * weight)
         if not weight > 0:
             memcpy(new, center, d * sizeof(double))
             return cluster
@@ -334,7 +328,7 @@ cdef class Moments(Job):
         cluster.scatter = max(totals.squares - weight * gaps.anchor, 0.0)
         cluster.inertia = cluster.scatter + weight * gaps.center
         cluster.gain = weight * (gaps.center - gaps.new_center)
-        cluster.stale |= not totals.squares_turnover <= MAX_TURNOVER * cluster.scatter
+        cluster.stale |= not totals.squares + 2 * totals.departed_squares <= MAX_TURNOVER * cluster.scatter
         return cluster
 
     cdef bint empty_stale_clusters(self) except -1:
@@ -366,34 +360,46 @@ cdef class Moments(Job):
 cdef struct Scan:
     # One task's stripe of sums, and the clusters in it that are the task's to change.
     double* sums
+    const int* labels
+    int* counted
     int first, stop
-    int thread
+
+
+cdef inline bint owns(Scan scan, int cluster) noexcept nogil:
+    return <unsigned> (cluster - scan.first) < <unsigned> (scan.stop - scan.first)
+
+
+cdef inline Py_ssize_t keep_own(Scan scan, int* moved, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t r, kept = 0
+    for r in range(count):
+        moved[kept] = moved[r]
+        kept += owns(scan, scan.labels[moved[r]]) | owns(scan, scan.counted[moved[r]])
+    return kept
+
+
+cdef inline void move_points(
+    Scan scan, const int* moved, Py_ssize_t count, const double* points, const double* weights,
+    const double* anchors, Py_ssize_t d,
+) noexcept nogil:
+    cdef Py_ssize_t r, side, j
+    cdef double weight, change, distance
+    cdef Totals* totals
+    for r in range(count):
+        weight = 1 if weights == NULL else weights[moved[r]]
+        if weight == 0:
+            continue
+        for side in range(2):
+            j = scan.labels[moved[r]] if side else scan.counted[moved[r]]
+            if owns(scan, j):
+                totals = <Totals*> (scan.sums + j * (d + sizeof(Totals) // sizeof(double)))
+                change = weight if side else -weight
+                distance = add_dense_gap(points + r * d, anchors + j * d, d, change, sums_of(totals))
+                tally(totals, change, distance, not side)
 
 
 cdef struct Gaps:
     # Squared distances from a cluster's mean, and between its two centres.
     double anchor, center, new_center, shift
-
-
-cdef inline Py_ssize_t list_changes(
-    const int* new, const int* old, Py_ssize_t start, Py_ssize_t stop, int* changed
-) noexcept nogil:
-    cdef Py_ssize_t v, i, count = 0
-    cdef uint64_t bits
-    while start + 64 <= stop:
-        bits = 0
-        for v in range(64 // LANES):
-            i = start + v * LANES
-            bits |= <uint64_t> lanes_unequal(load(new + i), load(old + i)) << v * LANES
-        while bits:
-            changed[count] = start + lowest_bit(bits)
-            count += 1
-            bits &= bits - 1
-        start += 64
-    for i in range(start, stop):
-        changed[count] = i
-        count += new[i] != old[i]
-    return count
 
 
 cdef bint normalize(double* values, Py_ssize_t d) noexcept nogil:

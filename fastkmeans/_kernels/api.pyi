@@ -55,7 +55,7 @@ class Kernels(Protocol):
     Frame: Callable[[Rows, Team], Frame]
     ByteRows: Callable[[Rows, Team, Frame, bool], ByteRows]
     Labeler: Callable[[Rows, Team, _Labels], Labeler]
-    BruteLabeler: Callable[[Rows, Team, _Labels, Frame, int], Labeler]
+    BruteLabeler: Callable[[Rows, Team, _Labels, Frame, int, bool], Labeler]
     TileLabeler: Callable[[Rows, Team, _Labels, Frame, int, int], Labeler]
     ByteLabeler: Callable[
         [Rows, Team, _Labels, ByteRows, int, Callable[[_Doubles, int], _Labels]], Labeler

@@ -1,5 +1,6 @@
 """The rows of one call, with whatever has been prepared from them."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,15 +28,19 @@ FAULTS = {
 }
 
 
+def installed_memory() -> float:
+    if not hasattr(os, "sysconf"):
+        return math.inf
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
 def require_memory(size: float, purpose: str) -> None:
     """Refuse at once what the system would grant, and then kill the process for using."""
-    if size > 2**30 and hasattr(os, "sysconf"):
-        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        if size > installed:
-            raise MemoryError(
-                f"{purpose} would need {size / 2**30:,.1f} GiB,"
-                f" and this machine has {installed / 2**30:,.1f} GiB."
-            )
+    if size > 2**30 and size > (installed := installed_memory()):
+        raise MemoryError(
+            f"{purpose} would need {size / 2**30:,.1f} GiB,"
+            f" and this machine has {installed / 2**30:,.1f} GiB."
+        )
 
 
 class Dataset:

@@ -33,6 +33,12 @@ def spare_memory(data: Dataset) -> int:
     return int(data.values.nbytes * (1 / 2 - 1 / 32)) + per_row * data.n_samples
 
 
+def tree_depth(data: Dataset, k: int) -> int:
+    """Tiles are small, but not more numerous than it takes to leave few on a cluster's edge."""
+    enough = math.log2(k) + 3 + 2 * data.n_features
+    return round(min(MAX_TREE_DEPTH, enough, math.log2(max(1, data.n_samples / TILE_ROWS))))
+
+
 class Costs:
     def __init__(self, data: Dataset, k: int) -> None:
         self.d, self.k = d, _ = data.n_features, k
@@ -77,7 +83,7 @@ class Pathfinder:
 
     def __init__(self, data: Dataset, k: int, passes: int) -> None:
         """`passes` is the most that may be asked for."""
-        self.data, self.passes_left = data, passes
+        self.data, self.k, self.passes_left = data, k, passes
         self.labels = np.empty(data.n_samples, np.int32)
         self.path = first_path(data, k, passes)
         self.settled = data.sparse or bool(overrides.current.path) or passes == 1
@@ -117,9 +123,9 @@ class Pathfinder:
             budget -= data.n_samples * (data.n_features + 19)
             return kernels.ByteLabeler(*common, byte_rows, budget, arrange)
         data.drop_byte_rows()
-        if self.path == "brute":
-            return kernels.BruteLabeler(*common, data.frame, budget)
-        depth = min(MAX_TREE_DEPTH, round(math.log2(max(1, data.n_samples / TILE_ROWS))))
+        if self.path in ("brute", "bounds"):
+            return kernels.BruteLabeler(*common, data.frame, budget, self.passes_left > 1 and overrides.current.path == "bounds")
+        depth = tree_depth(data, self.k)
         return kernels.TileLabeler(*common, data.frame, spare_memory(data), depth)
 
 

@@ -1,31 +1,42 @@
 """Initial centres. The random draws are scikit-learn's, one for one."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.random import RandomState
 
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.paths import open_seeder
-from fastkmeans.engine.types import Indices
+from fastkmeans.engine.types import Doubles, Indices
+
+
+class Weighted(Protocol):
+    n_samples: int
+    weights: Doubles | None
 
 
 def kmeans_plusplus(
     data: Dataset, k: int, random: RandomState, path: str, n_trials: int | None = None
 ) -> list[int]:
+    first, draws = plusplus_draws(data, k, random, n_trials)
+    return open_seeder(data, draws.shape[1], path).choose(first, draws)
+
+
+def plusplus_draws(
+    data: Weighted, k: int, random: RandomState, n_trials: int | None = None
+) -> tuple[int, Doubles]:
+    """The first row, and a row of uniform draws for each later centre."""
     n_trials = n_trials or 2 + int(math.log(k))
     if data.weights is None:
         first = int(random.random_sample() * data.n_samples)
     else:
         cumulative = data.weights.cumsum()
         first = int(cumulative.searchsorted(random.random_sample() * cumulative[-1], "right"))
-        del cumulative
-    draws = random.random_sample((k - 1, n_trials))
-    return open_seeder(data, n_trials, path).choose(first, draws)
+    return first, random.random_sample((k - 1, n_trials))
 
 
-def random_rows(data: Dataset, k: int, random: RandomState) -> Indices:
+def random_rows(data: Weighted, k: int, random: RandomState) -> Indices:
     """`random.choice(n, k, replace=False, p=weights)`, without a pass over equal weights."""
     n = data.n_samples
     if data.weights is not None:

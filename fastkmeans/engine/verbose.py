@@ -18,7 +18,13 @@ class Printer(Listener):
         print("Initialization complete", file=self.stream)
 
     def iterated(self, iteration: int, step: Step) -> None:
-        print(f"Iteration {iteration}, inertia {step.inertia}.", file=self.stream)
+        self._report(f"Iteration {iteration}", step)
+
+    def refined(self, step: Step) -> None:
+        self._report("Refined", step)
+
+    def _report(self, what: str, step: Step) -> None:
+        print(f"{what}, inertia {step.inertia}.", file=self.stream)
         if self.level > 1:
             print(np.array2string(step.centers, threshold=sys.maxsize), file=self.stream)
 

@@ -1,0 +1,195 @@
+# The float32 screen: strips of framed rows against a list of centres, by direct differences.
+#
+# Framing moves a row x by at most u|x|, and a centre at length t from it by at most u(|x| + t),
+# where u is ROUNDING. Summing d squares adds a relative (d + 2)u. So a computed length s has
+#     |s - t| <= r t + 2u|x|,  with r = (d / 2 + 2)u,
+# and the nearest centre is certain once s2 > s1 (1 + 3r) + 5u|x|. `doubt` is that margin for
+# squares, rounded generously upwards.
+
+cdef inline Vec[float] doubt(Vec[float] distance, Vec[float] norm, Py_ssize_t d) noexcept nogil:
+    """By how much another squared distance must exceed `distance` to be surely greater."""
+    return (
+        distance * splat[float]((4 * d + 16) * ROUNDING)
+        + (norm * splat[float](ROUNDING * ROUNDING * <float> 36) + splat[float](TINY))
+        + rough_geometric_mean(distance, norm) * splat[float](ROUNDING * <float> 12)
+    )
+
+
+cdef struct Candidates:
+    Py_ssize_t count
+    int* labels
+    float* points  # framed, one after another
+    float* strips  # the same as strips, for the tiles' filter
+
+
+cdef struct Screened:
+    # For each row of a run of strips:
+    int* nearest
+    float* margins  # at most the length by which the runner-up is farther; NULL if not wanted
+    # and the positions of those that are in doubt, as any with a NaN is.
+    int* unsure
+    Py_ssize_t n_unsure
+
+
+cdef struct Ranking:
+    # Distances as their bits: floats that are not negative sort like integers, which is cheaper.
+    Vec[int] best, second, label
+
+
+cdef inline Ranking rank(Ranking ranking, Vec[float] distances, int label) noexcept nogil:
+    cdef Vec[int] key = bits_of(distances)
+    ranking.label = where_less(key, ranking.best, splat[int](label), ranking.label)
+    ranking.second = minimum(ranking.second, maximum(ranking.best, key))
+    ranking.best = minimum(ranking.best, key)
+    return ranking
+
+
+cdef inline void rank_tile(
+    const float* strip, const float* points, const int* labels, int count, Py_ssize_t d,
+    Ranking* low, Ranking* high,
+) noexcept nogil:
+    cdef Vec[float] distances[2 * TILE_POINTS]
+    cdef int c
+    strip_distances(strip, points, d, count, distances)
+    for c in range(count):
+        low[0] = rank(low[0], distances[2 * c], labels[c])
+        high[0] = rank(high[0], distances[2 * c + 1], labels[c])
+
+
+cdef inline unsigned conclude(
+    Ranking ranking, const float* lanes, Py_ssize_t d, Screened out, Py_ssize_t at
+) noexcept nogil:
+    """Write the results for half of a strip, and return the lanes that are in doubt."""
+    cdef Vec[float] norm = load(lanes) * load(lanes)
+    cdef Vec[float] best = from_bits(ranking.best), second = from_bits(ranking.second)
+    cdef Py_ssize_t f
+    for f in range(1, d):
+        norm = norm + load(lanes + f * STRIP) * load(lanes + f * STRIP)
+    best = best + doubt(best, norm, d)
+    store(out.nearest + at, ranking.label)
+    if out.margins != NULL:
+        store(out.margins + at, square_root(second - doubt(second, norm, d)) - square_root(best))
+    return lanes_not_above(second, best)
+
+
+cdef inline Py_ssize_t rank_strips(
+    const float* strip, Py_ssize_t n_strips, Candidates centers, Py_ssize_t d, int tile, Screened out
+) noexcept nogil:
+    cdef Ranking low, high
+    cdef Py_ssize_t s, c
+    cdef unsigned unsure
+    cdef int* end = out.unsure
+    for s in range(n_strips):
+        low.best = low.second = bits_of(splat[float](INFINITY))
+        low.label = splat[int](0)
+        high, c = low, 0
+        while c + tile <= centers.count:
+            rank_tile(strip, centers.points + c * d, centers.labels + c, tile, d, &low, &high)
+            c += tile
+        if tile > 2 and c + 2 <= centers.count:
+            rank_tile(strip, centers.points + c * d, centers.labels + c, 2, d, &low, &high)
+            c += 2
+        if tile > 1 and c < centers.count:
+            rank_tile(strip, centers.points + c * d, centers.labels + c, 1, d, &low, &high)
+        unsure = conclude(low, strip, d, out, s * STRIP)
+        unsure |= conclude(high, strip + LANES, d, out, s * STRIP + LANES) << LANES
+        if unsure:
+            end = list_bits(unsure, s * STRIP, end)
+        strip += STRIP * d
+    return end - out.unsure
+
+
+cdef void screen_strips(
+    const float* strips, Py_ssize_t n_strips, const Candidates* centers, Py_ssize_t d, Screened* out
+) noexcept nogil:
+    # With few features the strip stays in registers, and there is no long sum to overlap.
+    if d == 1:
+        out.n_unsure = rank_strips(strips, n_strips, centers[0], 1, 1, out[0])
+    elif d == 2:
+        out.n_unsure = rank_strips(strips, n_strips, centers[0], 2, 1, out[0])
+    elif d == 3:
+        out.n_unsure = rank_strips(strips, n_strips, centers[0], 3, 1, out[0])
+    else:
+        out.n_unsure = rank_strips(strips, n_strips, centers[0], d, TILE_POINTS, out[0])
+
+
+cdef class StripLabeler(FramedLabeler):
+    """A path that screens strips of rows, and keeps as many as its budget allows."""
+
+    cdef Candidates everyone
+    cdef float* kept
+    cdef Py_ssize_t n_kept, run  # rows in `kept`; rows that are packed and screened at a time
+    cdef Scratch gathered, framed_rows, spare_strips, results
+
+    def __cinit__(self, Rows rows, *_args):
+        cdef Py_ssize_t d = rows.n_features
+        self.run = round_up(max(1, 4 * FRAME_RUN // d), STRIP)
+        self.gathered = self.reserve_each("gathered", self.run * d * sizeof(double))
+        self.framed_rows = self.reserve_each("framed rows", self.run * d * sizeof(float))
+        self.spare_strips = self.reserve_each("spare strips", self.run * d * sizeof(float))
+        self.results = self.reserve_each("results", (3 * self.run + LIST_SLACK) * 4)
+
+    cdef int keep(self, Py_ssize_t wanted, Py_ssize_t budget) except -1:
+        cdef Py_ssize_t row_size = self.rows.n_features * sizeof(float)
+        self.n_kept = min(wanted, max(0, budget) // row_size // STRIP * STRIP)
+        self.kept = <float*> self.reserve("kept", self.n_kept * row_size)
+        return 0
+
+    cdef int resize(self, Py_ssize_t n_clusters) except -1:
+        cdef Py_ssize_t j
+        self.everyone = self.list_in(self.reserve("everyone", self.list_size()))
+        self.everyone.count = n_clusters
+        for j in range(n_clusters):
+            self.everyone.labels[j] = j
+        return FramedLabeler.resize(self, n_clusters)
+
+    @cython.final
+    cdef Py_ssize_t list_size(self) noexcept:
+        return round_up(self.centers.count, STRIP) * (2 * self.rows.n_features + 1) * 4
+
+    @cython.final
+    cdef Candidates list_in(self, void* memory) noexcept nogil:
+        """An empty list with room for every centre, in `list_size` bytes."""
+        cdef Py_ssize_t padded = round_up(self.centers.count, STRIP)
+        cdef float* points = <float*> memory + padded
+        return Candidates(0, <int*> memory, points, points + padded * self.rows.n_features)
+
+    @cython.final
+    cdef inline Screened spare_results(self, int thread, bint with_margins) noexcept nogil:
+        cdef int* memory = <int*> area(self.results, thread)
+        cdef Screened out = Screened(memory, NULL, memory + 2 * self.run, 0)
+        if with_margins:
+            out.margins = <float*> (memory + self.run)
+        return out
+
+    @cython.final
+    cdef inline float* strips_at(self, Py_ssize_t start, Py_ssize_t count, int thread) noexcept nogil:
+        """Where the strips for `count` positions from `start` belong."""
+        if start + count <= self.n_kept:
+            return self.kept + start * self.rows.n_features
+        return <float*> area(self.spare_strips, thread)
+
+    @cython.final
+    cdef void pack(self, const int* listed, Py_ssize_t count, float* strips, int thread) noexcept nogil:
+        """Make strips of up to `run` scattered rows."""
+        cdef double* gathered = <double*> area(self.gathered, thread)
+        cdef float* framed = <float*> area(self.framed_rows, thread)
+        self.rows.take(listed, count, gathered)
+        self.frame.place(gathered, count, framed)
+        fill_strips(<const float*> framed, count, self.rows.n_features, strips)
+
+    @cython.final
+    cdef inline void screen(
+        self, const float* strips, Py_ssize_t start, const int* listed, Py_ssize_t count,
+        const Candidates* centers, Screened* out, int thread,
+    ) noexcept nogil:
+        """Find the nearest centres for the `listed` rows or, with NULL, for those from `start`."""
+        cdef Py_ssize_t u, at
+        screen_strips(strips, ceil_div(count, STRIP), centers, self.rows.n_features, out)
+        self.effort(thread).screened += count * centers.count
+        for u in range(out.n_unsure):
+            at = out.unsure[u]
+            if at < count:
+                out.nearest[at] = self.judge(
+                    start + at if listed == NULL else listed[at], centers.labels, centers.count, thread
+                ).label
