@@ -13,7 +13,8 @@ import numpy as np
 from fastkmeans.engine import queries
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import Settings, fit
-from fastkmeans.engine.types import Doubles, Indices
+from fastkmeans.engine.sampling import counted_rows, subset
+from fastkmeans.engine.types import Doubles
 
 SAMPLE_ROWS = 5000  # more sees shallower valleys, and takes longer
 SLICE = 1 / 3  # of the tube's length; thicker counts more rows, and blurs the valley
@@ -25,14 +26,14 @@ ROUNDING = 1e-4  # of the tube's squared length: its least squared radius, for r
 def has_valleys(data: Dataset, k: int) -> bool:
     """k-means puts its borders in any chance gap, so each half of a sample judges the other's."""
     random = np.random.default_rng(0)
-    rows = np.arange(data.n_samples) if data.weights is None else np.flatnonzero(data.weights)
+    rows = counted_rows(data)
     rows = random.choice(rows, min(len(rows), SAMPLE_ROWS), replace=False)
     middles = ends = 0.0
     if len(rows) >= 2 * k:
         for fitted, counted in itertools.permutations(np.array_split(rows, 2)):
-            with subset(data, fitted, k) as half:
+            with subset(data, fitted, k, data.team.size) as half:
                 centers = fit(half, Settings(k, refine=True), np.random.RandomState(0)).centers
-            with subset(data, counted, k) as half:
+            with subset(data, counted, k, data.team.size) as half:
                 counts = count_slices(half, centers.astype(np.float64))
             middles, ends = middles + counts[0], ends + counts[1]
     return middles < min(DEPTH * ends, ends - SIGMAS * math.sqrt(middles + ends / 2))
@@ -67,8 +68,3 @@ def count_slices(data: Dataset, centers: Doubles) -> tuple[float, float]:
 def squared_distances(data: Dataset, centers: Doubles) -> Doubles:
     distances = queries.distances(data, centers).astype(np.float64)
     return distances if data.spherical else distances**2  # 1 - cos is a square already
-
-
-def subset(data: Dataset, rows: Indices, k: int) -> Dataset:
-    weights = None if data.weights is None else data.weights[rows]
-    return type(data)(data.X[rows], k, weights, data.team.size)

@@ -10,11 +10,12 @@ from numpy.random import RandomState
 from fastkmeans.engine import seeding
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset, require_memory
+from fastkmeans.engine.divisive import divisive_centers
 from fastkmeans.engine.lloyd import Assigner, Outcome, Step, lloyd
 from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather
 from fastkmeans.engine.types import Doubles, Floats, Labels
 
-SEEDINGS = ("k-means++", "random", "first")
+SEEDINGS = ("k-means++", "random", "first", "divisive")
 MAX_ITER, TOL = 300, 1e-4  # scikit-learn's defaults
 CENTER_COPIES = 6  # in float64: old and new centres, sums, anchors, and the screens' copies
 NO_DIRECTION = "With metric='cosine', X needs a row that has weight and is not all zeros."
@@ -58,13 +59,14 @@ def fit(
     passes = settings.n_init * (settings.max_iter + 1) + settings.refine * EXPECTED_PASSES
     assigner = open_assigner(data, k, passes)
     best: Clustering | None = None
-    for run, outcome in improving_runs(
+    runs = improving_runs(
         assigner,
         settings,
         lambda: initial_centers(assigner, settings, random),
         lambda: best is not None and data.kernels.same_partition(assigner.labels, best.labels, k),
         listener,
-    ):
+    )
+    for run, outcome in runs:
         last = run == settings.n_init - 1 and not settings.refine
         labels = assigner.labels if last else assigner.labels.copy()
         best = clustering(data, outcome.step, labels, outcome.n_iter)
@@ -136,6 +138,8 @@ def initial_centers(assigner: LocalAssigner, settings: Settings, random: RandomS
         return data.as_centers(init())
     if init == "k-means++":
         return data.take(seeding.kmeans_plusplus(data, k, random, assigner.pathfinder.path))
+    if init == "divisive":
+        return divisive_centers(data, k, random)
     if init == "random":
         return data.take(seeding.random_rows(data, k, random))
     return data.take(seeding.first_rows(data, k))

@@ -35,7 +35,7 @@ class Breather:
         self.random = random
 
     def search(self, step: Step, found: Callable[[Step], None] | None = None) -> Step:
-        """Breathe, ever less deeply, until nothing is found. Return the best step, not the latest."""
+        """Breathe, ever less deeply, while that finds anything. Return the best step, not the last."""
         best, k = step, len(step.centers)
         depth = min(k, max(LEAST_DEPTH, int(DEPTH_SHARE * k))) if k > 1 else 0
         while depth and best.inertia > 0:
