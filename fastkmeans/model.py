@@ -59,8 +59,8 @@ class Model:
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Self:
         columns, metric = fields.get("columns"), fields.get("metric")
-        if not (isinstance(columns, list) and all(isinstance(name, str) for name in columns)):
-            raise _BadFieldError("columns")
+        if not (isinstance(columns, list) and columns == list(dict.fromkeys(map(str, columns)))):
+            raise _BadFieldError("columns")  # they must be distinct strings
         if not (isinstance(metric, str) and metric in METRICS):
             raise _BadFieldError("metric")
         if not isinstance(width := fields.get("unnamed_width"), int | None):

@@ -19,7 +19,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     options = parse(argv)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: tell("warning", message)  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: tell("warning", message)
             import_module(f"{__name__}.{options.command}").run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:

@@ -9,30 +9,40 @@ import sklearn.cluster
 
 from fastkmeans import KMeans
 from fastkmeans.cli import report
+from fastkmeans.cli.outputs import Outputs
+from fastkmeans.cli.points import Points
+from fastkmeans.cli.terminal import Progress
 from fastkmeans.demo import CENTERS, demo_points
 from fastkmeans.files import Table
 from fastkmeans.files.npy import NpySource
-from fastkmeans.model import Model
 
-REPEATS = 7  # the quickest counts: the first fit also starts the threads
+REPEATS = 15  # the quickest counts: the first fit also starts the threads
 
 
 def run(options: Namespace) -> None:
+    outputs = Outputs([], plot=options.plot)
+    if options.plot:
+        from fastkmeans.cli.pictures import Pictures
+
     X = demo_points()
+    points = Points(Table(X, ["x", "y"], True, {}, np.empty(0, np.intp), "", NpySource(X)))
     ours = KMeans(len(CENTERS), random_state=0)
     theirs = sklearn.cluster.KMeans(len(CENTERS), random_state=0)
     our_time, their_time = (
         min(timeit.repeat(partial(estimator.fit, X), number=1, repeat=REPEATS))
         for estimator in (ours, theirs)
     )
-    table = Table(X, ["x", "y"], True, {}, np.empty(0, np.intp), "", NpySource(X))
-    model = Model(table.names, np.asarray(ours.cluster_centers_), "euclidean", None, None)
-    facts = report.of_clusters(table, model, ours.labels_, ours.inertia_)
-    report.show({**facts, "iterations": ours.n_iter_}, report.clusters_text, as_json=False)
-    agreeing = np.count_nonzero(ours.labels_ == theirs.labels_)
+    labels, centers = ours.labels_, ours.cluster_centers_.astype(np.float64)
+    if options.plot:
+        with Progress() as progress:
+            outputs.write(progress, plot=partial(Pictures(points).save_clusters, labels, centers))
+
+    facts = report.of_clusters(points, centers, labels, ours.inertia_)
+    report.show(facts | {"iterations": ours.n_iter_}, report.clusters_text, as_json=False)
     print(
         f"\nKMeans({len(CENTERS)}, random_state=0).fit, the best of {REPEATS} runs:\n"
         f"  fastkmeans    {our_time * 1000:7.2f} ms\n"
         f"  scikit-learn  {their_time * 1000:7.2f} ms\n"
-        f"{their_time / our_time:.1f} times as fast, with the same label for {agreeing:,} rows."
+        f"{their_time / our_time:.1f} times as fast,"
+        f" with the same label for {np.count_nonzero(labels == theirs.labels_):,} rows."
     )

@@ -1,49 +1,68 @@
 """`fastkmeans fit`."""
 
-import sys
 from argparse import Namespace
+from functools import partial
 
 import numpy as np
 
-from fastkmeans.cli import report
+from fastkmeans.cli import elbow, report
+from fastkmeans.cli.listeners import CenterPrinter, Narrator
+from fastkmeans.cli.outputs import Outputs, Writer
+from fastkmeans.cli.points import Points
 from fastkmeans.cli.terminal import Progress, tell
-from fastkmeans.engine.cosine import METRICS
-from fastkmeans.engine.fit import Settings, fit
-from fastkmeans.engine.verbose import Printer
-from fastkmeans.files import check_output, read_table, whole_output, write_labels
+from fastkmeans.engine.fit import Listener, Settings, fit
+from fastkmeans.files import write_labels
 from fastkmeans.model import Model
-from fastkmeans.scaling import Scaling
 
 
 def run(options: Namespace) -> None:
-    for path in filter(None, [options.labels, options.save]):
-        check_output(path, inputs=[options.file])
-    with Progress(wanted=not options.verbose):
-        table = read_table(options.file, columns=options.columns)
-        scaling = Scaling.of(table.values) if options.scale else None
-        X = scaling.apply(table.values) if scaling else table.values
-        X = np.ascontiguousarray(X, np.float32 if X.dtype.char == "f" else np.float64)
-        k = options.k
-        if k == "auto":
-            raise ValueError("give the number of clusters with -k")
-        if k > len(X):
-            raise ValueError(f"cannot find {k:,} clusters in {len(X):,} rows")
-        given = {name: vars(options)[name] for name in ("init", "n_init", "max_iter", "tol")}
-        settings = Settings(
-            k, **{name: value for name, value in given.items() if value is not None}
-        )
-        settings.refine = options.init is None if options.refine is None else options.refine
-        with METRICS[options.metric](X, k, None, options.jobs) as data:
-            listener = Printer(2, sys.stderr) if options.verbose else None
-            found = fit(data, settings, np.random.RandomState(options.seed), listener)
+    if options.k != "auto" and (options.min_k or options.max_k):
+        raise ValueError("--min-k and --max-k go with -k auto")
+    if options.plot_columns and not (options.plot or options.animate):
+        raise ValueError("--plot-columns goes with --plot or --animate")
+    paths = {name: getattr(options, name) for name in ("labels", "save", "plot", "animate")}
+    outputs = Outputs([options.file], **paths)
+    if drawing := options.plot or options.animate:
+        from fastkmeans.cli.pictures import Pictures
+
+    with Progress(wanted=not options.verbose) as progress:
+        points = Points.read(options)
+        table = points.table
+        pictures = Pictures(points, options.plot_columns) if drawing else None
+        choice = elbow.choose(points, options, progress) if options.k == "auto" else None
+        k = choice.k if choice else options.k
+        points.require_rows(k)
+
+        listeners: list[Listener] = [CenterPrinter(points.scaling)] if options.verbose else []
+        if pictures and options.animate:
+            listeners.append(pictures.recorder)
+        random = np.random.RandomState(options.seed)
+        with points.dataset(k) as data:
+            found = fit(data, settings_for(k, options), random, Narrator(progress, listeners))
+
         width = None if table.has_header else table.source.width
-        model = Model(table.names, found.centers.astype(np.float64), options.metric, scaling, width)
-        if options.labels:
-            write_labels(options.labels, table, found.labels)
-        if options.save:
-            with whole_output(options.save, inputs=[options.file]) as draft:
-                model.save(draft)
+        centers = found.centers.astype(np.float64)
+        model = Model(table.names, centers, points.metric, points.scaling, width)
+        writers: dict[str, Writer] = {
+            "labels": partial(write_labels, table=table, labels=found.labels),
+            "save": model.save,
+        }
+        if pictures:
+            writers["plot"] = partial(pictures.save_clusters, found.labels, centers)
+            writers["animate"] = partial(pictures.save_film, found)
+        outputs.write(progress, **writers)
+
+    facts = report.of_clusters(points, centers, found.labels, found.inertia)
+    facts |= {"iterations": found.n_iter, "choice": choice and report.of_choice(choice)}
+    report.show(facts, report.clusters_text, as_json=options.json)
+    if choice and choice.caveat:
+        tell("warning", choice.caveat)
     if found.n_empty:
-        tell("warning", f"{found.n_empty} of the {k} clusters are empty: too few rows differ")
-    facts = report.of_clusters(table, model, found.labels, found.inertia)
-    report.show({**facts, "iterations": found.n_iter}, report.clusters_text, as_json=options.json)
+        tell("warning", f"only {k - found.n_empty:,} of {k:,} clusters have rows: too few differ")
+
+
+def settings_for(k: int, options: Namespace) -> Settings:
+    """What the user did not give keeps the engine's default."""
+    given = {name: getattr(options, name) for name in ("init", "n_init", "max_iter", "tol")}
+    refine = options.init is None if options.refine is None else options.refine
+    return Settings(k, refine=refine, **{name: x for name, x in given.items() if x is not None})

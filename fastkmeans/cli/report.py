@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from fastkmeans.choosing import Choice
+from fastkmeans.cli.points import Points
 from fastkmeans.engine.types import Doubles, Labels
-from fastkmeans.files import Table
 from fastkmeans.files.columns import list_some
-from fastkmeans.model import Model
 
 Report = dict[str, Any]
 Column = list[str]  # its heading, and then its cells
@@ -27,26 +27,49 @@ def show(report: Report, as_text: Callable[[Report], Iterator[str]], *, as_json:
     print(json.dumps(report, allow_nan=False) if as_json else "\n".join(as_text(report)))
 
 
-def of_input(table: Table, metric: str, *, scaled: bool) -> Report:
+def of_input(points: Points) -> Report:
+    table = points.table
     return {
         "columns": table.names,
         "rows": len(table.values),
         "skipped_rows": table.n_skipped,
         "left_out": table.left_out,
-        "metric": metric,
-        "scaled": scaled,
+        "metric": points.metric,
+        "scaled": points.scaling is not None,
     }
 
 
-def of_clusters(table: Table, model: Model, labels: Labels, inertia: float) -> Report:
-    k, scaling = len(model.centers), model.scaling
+def of_clusters(points: Points, centers: Doubles, labels: Labels, inertia: float) -> Report:
     return {
-        "k": k,
-        "sizes": np.bincount(labels, minlength=k).tolist(),
-        "centers": (scaling.undo(model.centers) if scaling else model.centers).tolist(),
+        "k": len(centers),
+        "sizes": np.bincount(labels, minlength=len(centers)).tolist(),
+        "centers": (points.scaling.undo(centers) if points.scaling else centers).tolist(),
         "inertia": inertia,
-        **of_input(table, model.metric, scaled=scaling is not None),
+        **of_input(points),
     }
+
+
+def of_choice(choice: Choice) -> Report:
+    return {
+        "k": choice.k,
+        "ks": [int(k) for k in choice.ks],
+        "inertias": [float(inertia) for inertia in choice.inertias],
+        "scores": [float(score) if math.isfinite(score) else None for score in choice.scores],
+        "criterion": choice.criterion,
+        "caveat": choice.caveat,
+    }
+
+
+def elbow_text(report: Report) -> Iterator[str]:
+    ks = report["ks"]
+    yield from tabulate(
+        ["k", *map(str, ks)],
+        ["inertia", *numbers(np.array(report["inertias"]))],
+        ["score", *("-" if score is None else f"{score:.6g}" for score in report["scores"])],
+        ["", *("<- chosen" * (k == report["k"]) for k in ks)],
+    )
+    yield choice_text(report)
+    yield from input_text(report)
 
 
 def clusters_text(report: Report) -> Iterator[str]:
@@ -83,7 +106,7 @@ def input_text(report: Report) -> Iterator[str]:
 def numbers(values: Doubles) -> list[str]:
     """One column's values, with their decimal points in line."""
     largest = np.abs(values).max() or 1.0
-    differences = max(np.ptp(values / largest), 0) or 1.0
+    differences = np.ptp(values / largest) or 1.0
     digits = min(15, max(DIGITS, TELLING_DIGITS - math.floor(math.log10(differences))))
     if not 1e-4 <= largest < 1e15:
         return [f"{value:z.{digits - 1}e}" for value in values]

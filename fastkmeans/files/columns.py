@@ -22,6 +22,10 @@ _IDENTIFIER = re.compile(
 )
 
 
+class UnknownColumnError(ValueError):
+    pass
+
+
 def check_width(width: int) -> None:
     if width > MAX_COLUMNS:
         raise ValueError(f"{width:,} columns are more than the limit of {MAX_COLUMNS:,}")
@@ -62,7 +66,7 @@ def select_columns(wanted: Iterable[str | int], names: list[str]) -> list[int]:
         key = printable(column) if isinstance(column, str) else operator.index(column)
         if key not in positions:
             known = list_some([quote(name) for name in names])
-            raise ValueError(f"no column {key!r}; the columns are {known}")
+            raise UnknownColumnError(f"no column {key!r}; the columns are {known}")
         selected.append(positions[key])
     if not selected or len(set(selected)) < len(selected):
         raise ValueError("choose at least one column, and each only once")

@@ -2,13 +2,15 @@
 
 import csv
 import re
+from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from .cells import is_text
 from .columns import name_columns
 from .output import StrPath, whole_output
+from .source import Source
 from .table import Table
 
 # A sign before plain digits is let through here, which spares most numbers a closer look.
@@ -19,22 +21,32 @@ def write_labels(path: StrPath, table: Table, labels: ArrayLike) -> None:
     """Write all rows and columns of `table`'s file, plus a cluster column, as CSV.
 
     `labels` has one integer for each row of `table.values`. A skipped row gets an empty cell.
+    A path that ends in ``.npy`` gets the cluster column alone, with -1 for a skipped row.
     """
     if np.shape(labels) != (len(table.values),):
         raise ValueError(f"expected {len(table.values)} labels, found shape {np.shape(labels)}")
-    clusters = np.full(len(table.values) + table.n_skipped, "", dtype=object)
-    clusters[table.rows] = labels
-    source = table.source
-    with (
-        whole_output(path, inputs=[table.path]) as draft,
-        draft.open("w", encoding=source.encoding, newline="") as file,
-    ):
+    with whole_output(path, inputs=[table.path]) as draft:
+        if draft.suffix == ".npy":
+            np.save(draft, labels_by_row(table, labels, skipped=-1).astype(np.int32))
+        else:
+            _write_csv(draft, table.source, labels_by_row(table, labels, skipped=""))
+
+
+def _write_csv(path: Path, source: Source, clusters: NDArray[np.object_]) -> None:
+    with path.open("w", encoding=source.encoding, newline="") as file:
         writer = csv.writer(file, delimiter=source.delimiter, lineterminator="\n")
         if source.header:
             name = name_columns([*source.header, "cluster"])[-1]
             writer.writerow([*map(_defuse, source.header), name])
         for cells, cluster in zip(source.rows(), clusters, strict=True):
             writer.writerow([*map(_defuse, cells), cluster])
+
+
+def labels_by_row(table: Table, labels: ArrayLike, *, skipped: object) -> NDArray[np.object_]:
+    """Return one item for each of the file's data rows: its label, or `skipped`."""
+    clusters = np.full(len(table.values) + table.n_skipped, skipped, dtype=object)
+    clusters[table.rows] = labels
+    return clusters
 
 
 def _defuse(cell: str) -> str:

@@ -21,6 +21,8 @@ def check_output(path: StrPath, *, inputs: Iterable[StrPath]) -> None:
         raise ValueError(f"cannot write {shown}: give the name of a file")
     if not target.resolve().parent.is_dir():
         raise ValueError(f"cannot write {shown}: its folder does not exist")
+    if not os.access(target if target.exists() else target.resolve().parent, os.W_OK):
+        raise ValueError(f"cannot write {shown}: permission denied")
     for source in inputs:
         with suppress(OSError):  # what does not exist cannot be overwritten
             status = os.stat(sys.stdin.fileno() if source == STDIN else source)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .cells import quote
 from .columns import (
+    UnknownColumnError,
     check_width,
     find_non_features,
     list_some,
@@ -127,7 +128,8 @@ def _read(path: str, columns: Iterable[str | int] | None, *, skip_rows: bool) ->
             _refuse_totals(grid, source)
     except ValueError as error:
         file = "standard input" if path == STDIN else path
-        raise ValueError(printable(f"{file}: {error}")) from None
+        kind = UnknownColumnError if isinstance(error, UnknownColumnError) else ValueError
+        raise kind(printable(f"{file}: {error}")) from None
     values = np.delete(grid, skipped, axis=0) if len(skipped) else grid
     return Table(values, [*features.values()], bool(source.header), left_out, skipped, path, source)
 

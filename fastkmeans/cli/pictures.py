@@ -1,0 +1,40 @@
+"""The commands' pictures. Importing this loads matplotlib, or says that it is missing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from fastkmeans.choosing import Choice
+from fastkmeans.cli.points import Points
+from fastkmeans.engine.fit import Clustering
+from fastkmeans.engine.types import Doubles, Labels
+from fastkmeans.plot import elbow
+from fastkmeans.plot.animation import Recorder, replay
+from fastkmeans.plot.canvas import offscreen_axes
+from fastkmeans.plot.scatter import draw_clusters
+from fastkmeans.plot.view import View
+
+STILL_DPI, FILM_DPI = 150, 100
+
+
+class Pictures:
+    """Made before the fit, so that a wrong column is refused before it."""
+
+    def __init__(self, points: Points, columns: Sequence[str] | None = None) -> None:
+        table = points.table
+        self.view = View(table.values, columns, table.names, points.metric, points.scaling)
+        self.recorder = Recorder()
+
+    def save_clusters(self, labels: Labels, centers: Doubles, path: Path) -> None:
+        figure, ax = offscreen_axes()
+        draw_clusters(self.view, labels, centers, ax)
+        figure.savefig(path, dpi=STILL_DPI)
+
+    def save_film(self, found: Clustering, path: Path) -> None:
+        film = replay(self.view, self.recorder.frames(found), offscreen_axes()[1])
+        film.save(path, writer="pillow", dpi=FILM_DPI)
+
+
+def save_elbow(choice: Choice, path: Path) -> None:
+    figure, ax = offscreen_axes()
+    elbow(choice, ax=ax)
+    figure.savefig(path, dpi=STILL_DPI)

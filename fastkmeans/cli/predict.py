@@ -1,0 +1,61 @@
+"""`fastkmeans predict`."""
+
+import sys
+from argparse import Namespace
+from functools import partial
+
+from fastkmeans.cli import report
+from fastkmeans.cli.outputs import Outputs
+from fastkmeans.cli.points import Points
+from fastkmeans.cli.terminal import Progress, tell
+from fastkmeans.engine import queries
+from fastkmeans.files import Table, read_table, write_labels
+from fastkmeans.files.cells import quote
+from fastkmeans.files.columns import UnknownColumnError, list_some
+from fastkmeans.files.labels import labels_by_row
+from fastkmeans.model import Model
+
+
+def run(options: Namespace) -> None:
+    outputs = Outputs([options.model, options.file], labels=options.labels)
+    model = Model.load(options.model)
+    with Progress() as progress:
+        table = read_matching(options.file, model, options.columns)
+        points = Points(table, model.scaling, model.metric, options.jobs)
+        progress.doing = "finding the nearest centers"
+        reporting = options.json or options.labels
+        with points.dataset(len(model.centers)) as data:
+            labels = queries.nearest(data, model.centers)
+            inertia = queries.inertia(data, model.centers, labels) if reporting else 0.0
+        outputs.write(progress, labels=partial(write_labels, table=table, labels=labels))
+
+    if reporting:
+        facts = report.of_clusters(points, model.centers, labels, inertia)
+        if not options.labels:
+            facts["labels"] = list(labels_by_row(table, labels, skipped=None))
+        report.show(facts, report.clusters_text, as_json=options.json)
+    else:
+        sys.stdout.writelines(f"{label}\n" for label in labels_by_row(table, labels, skipped=""))
+        if table.n_skipped:
+            tell("warning", f"incomplete rows, whose lines are empty: {table.n_skipped:,}")
+
+
+def read_matching(path: str, model: Model, chosen: list[str] | None) -> Table:
+    """The file's columns that stand for the model's, in the model's order."""
+    wanted = list_some([quote(name) for name in model.columns])
+    if chosen is not None:
+        if len(chosen) != len(model.columns):
+            raise ValueError(f"--columns must give one column for each of the model's: {wanted}")
+        return read_table(path, columns=chosen)
+
+    remedy = f"Say with --columns which stand for the model's {wanted}"
+    try:
+        table = read_table(path, columns=model.columns)
+    except UnknownColumnError as error:
+        raise ValueError(f"{error}. {remedy}") from None
+    if table.names != model.columns:  # a name of digits was taken for a position
+        raise ValueError(f"{path} does not have the model's columns. {remedy}")
+    width, fitted = table.source.width, model.unnamed_width
+    if fitted and not table.has_header and width not in (fitted, len(model.columns)):
+        raise ValueError(f"{path} has {width} unnamed columns, not {fitted}. {remedy}")
+    return table

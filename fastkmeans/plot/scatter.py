@@ -1,0 +1,112 @@
+"""Rows coloured by cluster, with the centres marked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from fastkmeans.engine.types import Doubles, Labels
+from fastkmeans.plot.canvas import INK, shown_axes
+from fastkmeans.plot.colors import cluster_colors
+from fastkmeans.plot.view import View
+
+MOST_NUMBERED = 50  # clusters; the numbers of more would hide the rows
+MOST_LAYERS, MOST_LINES = 12, 240  # more mix overlapping clusters better, and take longer
+MOST_VECTOR_DOTS = 10_000  # in SVG or PDF; more are embedded as an image
+
+
+def clusters(
+    X: Any,
+    labels: ArrayLike,
+    centers: ArrayLike,
+    *,
+    columns: Sequence[str | int] | None = None,
+    names: Sequence[str] | None = None,
+    metric: str = "euclidean",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the rows in their clusters' colors, and mark the centers.
+
+    Parameters
+    ----------
+    X : array-like, data frame or sparse matrix of shape (n_samples, n_features)
+        Of more than a million rows, a million are drawn.
+    labels : array-like of shape (n_samples,)
+    centers : array-like of shape (n_clusters, n_features)
+    columns : two names or indices, optional
+        The columns to draw. By default, more than two are shown on principal components.
+    names : sequence of str, optional
+        The names of X's columns. By default, a data frame's own.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        With "cosine", rows are drawn at unit length, where the centers are.
+    ax : matplotlib Axes, optional
+        By default, those of a new figure.
+
+    Returns
+    -------
+    ax : matplotlib Axes
+    """
+    view = View(X, columns, names, metric)
+    return draw_clusters(view, np.asarray(labels), np.asarray(centers, np.float64), ax)
+
+
+def draw_clusters(view: View, labels: Labels, centers: Doubles, ax: Axes | None) -> Axes:
+    k, places = len(centers), view.place_centers(centers)
+    if labels.shape != (view.n_rows,):
+        raise ValueError(f"The labels have shape {labels.shape}, and X has {view.n_rows} rows.")
+    if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= k:
+        raise ValueError(f"With {k} centers, the labels must be integers from 0 to {k - 1}.")
+    ax = ax or shown_axes()
+    rows = view.sample()
+    draw_rows(ax, view.place_rows(rows), labels[rows], cluster_colors(places))
+    draw_centers(ax, places)
+    name_axes(ax, view)
+    drawn = f" ({len(rows):,} drawn)" * (len(rows) < view.n_rows)
+    ax.set_title(f"{view.n_rows:,} rows{drawn} in {k:,} cluster{'s' * (k > 1)}")
+    return ax
+
+
+def name_axes(ax: Axes, view: View) -> None:
+    as_typed: dict[str, Any] = {"parse_math": False, "usetex": False}  # a name may hold $ or \
+    ax.set_xlabel(view.titles[0], **as_typed)
+    ax.set_ylabel(view.titles[1], **as_typed)
+
+
+def draw_rows(ax: Axes, places: Doubles, labels: Labels, colors: Doubles) -> list[Artist]:
+    """Markers of one colour draw many times as fast as a scatter of mixed ones.
+
+    The clusters take turns, in layers, so that the last does not bury those that it overlaps.
+    """
+    k, n = len(colors), len(places)
+    style: dict[str, Any] = {
+        "marker": "o",
+        "markersize": np.clip(28 / n**0.27, 0.8, 6),
+        "markeredgewidth": 0,
+        "linestyle": "none",
+        "alpha": 0.8,
+        "rasterized": n > MOST_VECTOR_DOTS,
+    }
+    ends = np.bincount(labels.astype(np.intp), minlength=k).cumsum()
+    members = np.split(places[labels.argsort(kind="stable")], ends[:-1])
+    layers = min(MOST_LAYERS, max(1, MOST_LINES // k))
+    lines: list[Artist] = []
+    for layer in range(layers):
+        for points, color in zip(members, colors, strict=True):
+            lines += ax.plot(*points[layer::layers].T, color=color, **style)
+    return lines
+
+
+def draw_centers(ax: Axes, places: Doubles) -> list[Artist]:
+    style: dict[str, Any] = {"linestyle": "none", "zorder": 3, "label": "centers"}
+    if len(places) > MOST_NUMBERED:
+        size = np.clip(60 / np.sqrt(len(places)), 2.5, 6)
+        return [*ax.plot(*places.T, marker="X", ms=size, color=INK, mec="w", mew=0.4, **style)]
+    marks = ax.plot(*places.T, marker="o", ms=12, color="#ffffffd0", mec=INK, mew=1.1, **style)
+    numbers = [
+        ax.text(x, y, str(cluster), color=INK, size=7.5, ha="center", va="center_baseline")
+        for cluster, (x, y) in enumerate(places)
+    ]
+    return [*marks, *numbers]

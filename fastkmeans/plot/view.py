@@ -1,0 +1,104 @@
+"""Which rows a picture shows, and where on its plane they and the centres fall."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fastkmeans.engine.cosine import METRICS
+from fastkmeans.engine.types import Doubles, Indices
+from fastkmeans.files.columns import name_columns, select_columns
+from fastkmeans.scaling import Scaling
+
+MOST_ROWS = 1_000_000  # drawn; more would take longer and look the same
+BLOCK_CELLS = 1 << 22  # held at a time, and used to find the principal components
+LONGEST_NAME = 60  # characters that fit along an axis
+# Subspace iteration (Halko, Martinsson and Tropp, 2011): more of either is slower and more exact.
+SUBSPACE, ROUNDS = 16, 6
+
+
+class View:
+    """Two columns of X, or its first two principal components in the space that was clustered."""
+
+    def __init__(
+        self,
+        X: Any,
+        columns: Sequence[str | int] | None = None,
+        names: Sequence[str] | None = None,
+        metric: str = "euclidean",
+        scaling: Scaling | None = None,
+    ) -> None:
+        if names is None:
+            names = getattr(X, "columns", None)
+        self.sparse = hasattr(X, "tocsr")
+        self.X: Any = X.tocsr() if self.sparse else np.asarray(X)
+        if self.X.ndim != 2 or 0 in self.X.shape:
+            raise ValueError(f"X must have rows and columns, but its shape is {self.X.shape}.")
+        if metric not in METRICS:
+            raise ValueError(f"metric must be one of {list(METRICS)}, not {metric!r}.")
+        self.n_rows, self.width = self.X.shape
+        self.metric, self.scaling = metric, scaling
+        self.block_rows = max(SUBSPACE, BLOCK_CELLS // self.width)
+        names = name_columns([""] * self.width if names is None else list(map(str, names)))
+        if len(names) != self.width:
+            raise ValueError(f"There are {len(names)} names for {self.width} columns.")
+        if columns is None and self.width > 2:
+            self.columns = None
+            some_rows = self.take(self.sample(self.block_rows))
+            self.origin, self.axes, shares = principal_plane(some_rows)
+            self.titles = [
+                f"principal component {number} ({share:.0%} of the variance)"
+                for number, share in enumerate(shares, 1)
+            ]
+        else:
+            self.columns = select_columns(range(self.width) if columns is None else columns, names)
+            if len(self.columns) > 2:
+                raise ValueError(f"A picture has room for two columns, not {len(self.columns)}.")
+            self.titles = [*(names[column][:LONGEST_NAME] for column in self.columns), "row"][:2]
+
+    def sample(self, most: int = MOST_ROWS) -> Indices:
+        if self.n_rows <= most:
+            return np.arange(self.n_rows)
+        return np.sort(np.random.default_rng(0).choice(self.n_rows, most, replace=False))
+
+    def take(self, rows: Indices) -> Doubles:
+        """These rows as they were clustered."""
+        block = np.asarray(self.X[rows].toarray() if self.sparse else self.X[rows], np.float64)
+        if not np.isfinite(block).all():
+            raise ValueError("X contains NaN or infinity.")
+        if self.scaling:
+            block = self.scaling.apply(block)
+        with METRICS[self.metric](np.ascontiguousarray(block), 1) as data:
+            return data.take(np.arange(len(block)))
+
+    def place_rows(self, rows: Indices) -> Doubles:
+        blocks = np.split(rows, range(self.block_rows, len(rows), self.block_rows))
+        return np.concatenate([self._place(self.take(block), block) for block in blocks])
+
+    def place_centers(self, centers: Doubles) -> Doubles:
+        if centers.ndim != 2 or centers.shape[1] != self.width:
+            raise ValueError(f"The centers have shape {centers.shape}, and X has {self.X.shape}.")
+        return self._place(centers, np.full(len(centers), self.n_rows // 2))
+
+    def _place(self, points: Doubles, heights: Indices) -> Doubles:
+        """`heights` spread out what would otherwise lie on one line."""
+        if self.columns is None:
+            return (points - self.origin) @ self.axes
+        if self.scaling and self.metric == "euclidean":
+            points = self.scaling.undo(points)
+        return np.column_stack([points[:, self.columns], heights])[:, :2]
+
+
+def principal_plane(rows: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """The mean, the two axes of most variance as columns, and their shares of the variance."""
+    origin = rows.mean(axis=0)
+    centered = rows - origin
+    centered /= np.abs(centered).max() or 1
+    basis = np.random.default_rng(0).normal(size=(rows.shape[1], SUBSPACE))
+    for _ in range(ROUNDS):
+        basis = np.linalg.qr(centered.T @ (centered @ basis))[0]
+    within = centered @ basis
+    variances, turns = np.linalg.eigh(within.T @ within)
+    axes = basis @ turns[:, [-1, -2]]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # a solver may return either sign
+    return origin, axes, np.abs(variances[[-1, -2]]) / (np.vdot(centered, centered) or 1)
