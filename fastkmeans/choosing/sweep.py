@@ -22,7 +22,7 @@ class Sweep:
         self.assigner = open_assigner(data, largest, EXPECTED_PASSES)
         self.breather = Breather(self.assigner, MAX_ITER, random)
         self.n_rows = data.n_samples if data.weights is None else np.count_nonzero(data.weights)
-        self.latest = self.best = self.breather.settle(data.take(first_rows(data, 1)))
+        self.latest = self.best = lloyd(self.assigner, data.take(first_rows(data, 1)), 1, 0).step
         self.rounding = data.negligible * self.assigner.weights().sum()
         self.inertias: dict[int, float] = {}
         self.best_score: float | None = None
@@ -54,7 +54,7 @@ class Sweep:
             return
         step = breather.breathe_out(breather.breathe_in(self.latest, k + OVERSHOOT), k)
         if k > last + 1:  # the steps that were skipped mended nothing
-            step = breather.settle(breather.search(step).centers)
+            step = self.assigner.start(breather.search(step).centers)
         self.latest = step
         self._record(step)
 

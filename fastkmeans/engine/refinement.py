@@ -17,12 +17,12 @@ from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.lloyd import Step, lloyd
 from fastkmeans.engine.types import Doubles, Indices
 
-LEAST_DEPTH = 5  # centres in the first breath; more finds more, and takes longer to wind down
+LEAST_DEPTH = 10  # centres in the first breath; more finds more, and takes longer to wind down
 DEPTH_SHARE = 0.1  # of the centres in the first breath, so that large k needs no more breaths
 WIND_DOWN = 0.8  # of the depth, that is left after a breath that found nothing
 LEAST_GAIN = 1e-4  # of the inertia, that a breath must save to count as a find
-TRIAL_TOL = 1e-4  # a smaller one judges each breath better, with more iterations
-NUDGE = 0.01  # of the way to a row, that a new centre starts: close enough to halve the cluster
+SETTLED = 3e-5  # an iteration's share of the inertia at which a breath is judged; less takes longer
+NUDGE = 0.1  # of the way to a row, that a new centre starts: close enough to halve the cluster
 PAIR_BLOCK = 1 << 16  # pairs of centres measured at a time
 EXPECTED_PASSES = 1000  # what to tell an assigner that will be used for breathing
 
@@ -35,7 +35,7 @@ class Breather:
         self.random = random
 
     def search(self, step: Step, found: Callable[[Step], None] | None = None) -> Step:
-        """Breathe, ever less deeply, while that finds anything. Return the best step, not the last."""
+        """Breathe less deeply after each failure. Return the best step, which is not the latest."""
         best, k = step, len(step.centers)
         depth = min(k, max(LEAST_DEPTH, int(DEPTH_SHARE * k))) if k > 1 else 0
         while depth and best.inertia > 0:
@@ -48,8 +48,12 @@ class Breather:
                     found(best)
         return best
 
-    def settle(self, centers: Doubles) -> Step:
-        return lloyd(self.assigner, self.data.as_centers(centers), self.max_iter, TRIAL_TOL).step
+    def settle(self, centers: Doubles, latest: Step) -> Step:
+        """Iterate from `centers`. A shift saves about itself times a cluster's mean weight."""
+        assigner, unit = self.assigner, self.data.inertia_unit
+        shift = SETTLED * latest.inertia / unit / assigner.weights().mean()
+        tol = shift / assigner.variance() if assigner.variance() else 0.0
+        return lloyd(assigner, self.data.as_centers(centers), self.max_iter, tol).step
 
     def breathe_in(self, step: Step, k: int) -> Step:
         """Split the clusters with the most inertia until there are `k`."""
@@ -58,15 +62,16 @@ class Breather:
             worst = np.argsort(-inertias, kind="stable")[: k - len(step.centers)]
             parents = step.new_centers[worst]
             rows = self.data.take([self._member(cluster) for cluster in worst])
-            step = self.settle(np.vstack([step.new_centers, parents + NUDGE * (rows - parents)]))
+            centers = np.vstack([step.new_centers, parents + NUDGE * (rows - parents)])
+            step = self.settle(centers, step)
         return step
 
     def breathe_out(self, step: Step, k: int) -> Step:
         """Merge the cheapest pairs of clusters until there are `k`."""
-        centers, weights = step.new_centers, self.assigner.weights()
-        while len(centers) > k:
-            centers, weights = merge_pairs(centers, weights, len(centers) - k, self.data.team.size)
-        return self.settle(centers)
+        centers, _, _ = merge_down(
+            step.new_centers, self.assigner.weights(), k, self.data.team.size
+        )
+        return self.settle(centers, step)
 
     def _member(self, cluster: int) -> int:
         """A row of the cluster, drawn by weight."""
@@ -82,10 +87,21 @@ class Breather:
         )
 
 
+def merge_down(
+    centers: Doubles, weights: Doubles, k: int, n_jobs: int
+) -> tuple[Doubles, Doubles, Indices]:
+    """Merge the cheapest pairs until there are `k`. Also return the number that each one had."""
+    numbers = np.arange(len(centers))
+    while len(centers) > k:
+        centers, weights, kept = merge_pairs(centers, weights, len(centers) - k, n_jobs)
+        numbers = numbers[kept]
+    return centers, weights, numbers
+
+
 def merge_pairs(
     centers: Doubles, weights: Doubles, most: int, n_jobs: int
-) -> tuple[Doubles, Doubles]:
-    """Merge up to `most` separate pairs, cheapest first."""
+) -> tuple[Doubles, Doubles, Indices]:
+    """Merge up to `most` separate pairs, cheapest first, each into its lower number."""
     partners, costs = cheapest_partners(centers, weights, n_jobs)
     centers, weights = centers.copy(), weights.copy()
     kept = np.ones(len(centers), bool)
@@ -94,14 +110,14 @@ def merge_pairs(
         other = int(partners[one])
         if one not in merged and other not in merged:
             merged |= {one, other}
-            kept[max(one, other)] = False
-            one, other = min(one, other), max(one, other)
+            one, other = sorted((one, other))
+            kept[other] = False
             weights[one] += weights[other]
             if weights[other]:
                 centers[one] += weights[other] / weights[one] * (centers[other] - centers[one])
             if len(merged) == 2 * most:
                 break
-    return centers[kept], weights[kept]
+    return centers[kept], weights[kept], np.flatnonzero(kept)
 
 
 def cheapest_partners(centers: Doubles, weights: Doubles, n_jobs: int) -> tuple[Indices, Doubles]:
