@@ -15,9 +15,10 @@ from sklearn.base import (
     TransformerMixin,
 )
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fastkmeans.engine import queries
+from fastkmeans.engine.blocks import Blocks, MappedRows, outgrows_memory
 from fastkmeans.engine.cosine import METRICS
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.types import Doubles, Floats, Labels, Matrix
@@ -35,6 +36,8 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     metric = "euclidean"
     cluster_centers_: Floats
     labels_: Labels
+
+    _goes_in_blocks = staticmethod(outgrows_memory)
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Labels:
         """Fit to X, and return `labels_`."""
@@ -56,6 +59,10 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         -------
         labels : int32 array of shape (n_samples,)
         """
+        if self._goes_in_blocks(X):
+            blocks, centers = self._query_blocks(X)
+            labels: Labels = blocks.nearest(centers)
+            return labels
         data, centers = self._query(X)
         with data:
             return queries.nearest(data, centers)
@@ -75,6 +82,9 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return minus the inertia of X about the nearest centers: higher is better."""
+        if self._goes_in_blocks(X):
+            blocks, centers = self._query_blocks(X, sample_weight)
+            return -blocks.inertia(centers)
         data, centers = self._query(X, sample_weight)
         with data:
             return -queries.inertia(data, centers, queries.nearest(data, centers))
@@ -89,38 +99,69 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
-    def _distances(self, X: Any) -> Floats:
+    def _distances(self, X: Any) -> Any:
+        single = getattr(getattr(self, "cluster_centers_", None), "dtype", None) == inputs.FLOAT32
+        if self._goes_in_blocks(X):
+            blocks, centers = self._query_blocks(X)
+            return blocks.distances(centers, blocks.dtype if single else inputs.FLOAT64)
         data, centers = self._query(X)
         with data:
             distances = queries.distances(data, centers)
-        if getattr(self.cluster_centers_, "dtype", None) != inputs.FLOAT32:
-            return distances.astype(inputs.FLOAT64, copy=False)
-        return distances
+        return distances if single else distances.astype(inputs.FLOAT64, copy=False)
 
     def _query(self, X: Any, sample_weight: ArrayLike | None = None) -> tuple[Dataset, Doubles]:
+        centers = self._fitted_centers()
+        X = self._matching_input(X, centers.shape[1])
+        weights = inputs.as_weights(sample_weight, X.shape[0])
+        return self._dataset(X, len(centers), weights), centers
+
+    def _query_blocks(
+        self, X: Any, sample_weight: ArrayLike | None = None
+    ) -> tuple[Blocks, Doubles]:
+        centers = self._fitted_centers()
+        check_parameters(type(self).__name__, {"metric": self.metric})
+        blocks = self._blocks(X, len(centers), sample_weight)
+        validate_data(self, blocks.header, reset=False, skip_check_array=True)
+        if blocks.n_features != centers.shape[1]:
+            raise self._wrong_width(blocks.n_features, centers.shape[1])
+        return blocks, centers
+
+    def _fitted_centers(self) -> Doubles:
         if not hasattr(self, "cluster_centers_"):
             check_is_fitted(self, "cluster_centers_")
         if self.n_jobs is not None and not RULES["n_jobs"].accepts(self.n_jobs):
             check_parameters(type(self).__name__, {"n_jobs": self.n_jobs})
+        return self._centers()
+
+    def _centers(self) -> Doubles:
         centers = np.ascontiguousarray(self.cluster_centers_, inputs.FLOAT64)
         if centers.ndim != 2 or centers.size == 0:
             raise ValueError(f"cluster_centers_ must be 2-D and not empty, not {centers.shape}.")
+        return centers
+
+    def _matching_input(self, X: Any, n_features: int) -> Matrix:
         if inputs.is_plain(X) and not hasattr(self, "feature_names_in_"):
             X = inputs.as_floats(X)
         else:
             X = inputs.as_matrix(X, self, reset=False)
-        if X.shape[1] != centers.shape[1]:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting"
-                f" {centers.shape[1]} features as input."
-            )
-        weights = inputs.as_weights(sample_weight, X.shape[0])
-        return self._dataset(X, len(centers), weights), centers
+        if X.shape[1] != n_features:
+            raise self._wrong_width(X.shape[1], n_features)
+        return X
+
+    def _wrong_width(self, found: int, expected: int) -> ValueError:
+        return ValueError(
+            f"X has {found} features, but {type(self).__name__} is expecting"
+            f" {expected} features as input."
+        )
 
     def _dataset(self, X: Matrix, n_clusters: int, weights: Doubles | None) -> Dataset:
         if self.metric not in METRICS:
             check_parameters(type(self).__name__, {"metric": self.metric})
         return METRICS[self.metric](X, n_clusters, weights, self.n_jobs)
+
+    def _blocks(self, X: Any, n_clusters: int, sample_weight: ArrayLike | None) -> Blocks:
+        weights = inputs.as_weights(sample_weight, len(X))
+        return MappedRows(X, n_clusters, weights, self.n_jobs, self.metric)
 
     def _training_input(self, X: Any) -> tuple[Matrix, dict[str, Any]]:
         """Check the parameters and X. Return X, and the attributes that describe it.
@@ -133,16 +174,23 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         else:
             stand_in = copy.copy(self)
             X = inputs.as_matrix(X, stand_in)
-            described = {
-                key: value for key, value in vars(stand_in).items() if key == "feature_names_in_"
-            }
+            described = feature_names(stand_in)
         inputs.require_enough_rows(X, self.n_clusters)
         return X, {**described, "n_features_in_": X.shape[1]}
 
+    def _training_blocks(
+        self, X: Any, sample_weight: ArrayLike | None
+    ) -> tuple[Blocks, dict[str, Any]]:
+        """`_training_input` for rows in blocks, which may not know their number until entered."""
+        check_parameters(type(self).__name__, vars(self))
+        blocks, stand_in = self._blocks(X, int(self.n_clusters), sample_weight), copy.copy(self)
+        validate_data(stand_in, blocks.header, skip_check_array=True)
+        return blocks, {**feature_names(stand_in), "n_features_in_": blocks.n_features}
+
     def _commit(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)
+        self.__dict__.update(attributes)
         if "feature_names_in_" not in attributes:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
 
     def _number_of_runs(self, when_random: int) -> int:
         init = self.init
@@ -159,7 +207,7 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         )
         return 1
 
-    def _seeding(self, data: Dataset, random: RandomState) -> str | Callable[[], Doubles]:
+    def _seeding(self, data: Dataset | Blocks, random: RandomState) -> str | Callable[[], Doubles]:
         """`init`, as the engine takes it."""
         init, k = self.init, self.n_clusters
         if isinstance(init, str):
@@ -177,3 +225,7 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
                 ConvergenceWarning,
                 stacklevel=3,
             )
+
+
+def feature_names(model: CenterModel) -> dict[str, Any]:
+    return {key: value for key, value in vars(model).items() if key == "feature_names_in_"}

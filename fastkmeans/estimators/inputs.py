@@ -10,22 +10,18 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
+from fastkmeans.engine.floats import FLOAT32 as FLOAT32
+from fastkmeans.engine.floats import FLOAT64 as FLOAT64
+from fastkmeans.engine.floats import as_floats as as_floats
+from fastkmeans.engine.floats import float_type
 from fastkmeans.engine.types import Doubles, Matrix
 
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 # Beyond this factor from 1, weighted squares could leave float64's range.
 WEIGHT_RANGE = 1e100
 
 
 def is_plain(X: Any) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
-
-
-def as_floats(X: Any) -> Matrix:
-    """float32 stays, and anything else becomes float64."""
-    dtype = FLOAT32 if X.dtype.char == "f" else FLOAT64
-    X = np.ascontiguousarray(X, dtype)
-    return X if X.flags.aligned else X.copy()
 
 
 def as_matrix(X: Any, estimator: Any = None, reset: bool = True) -> Matrix:
@@ -59,10 +55,7 @@ def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_samples, sample_weight)
     weights: Doubles = np.require(sample_weight, FLOAT64, "CAE")
-    if weights.ndim != 1:
-        raise ValueError("Sample weights must be 1D array or scalar")
-    if len(weights) != n_samples:
-        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
+    require_weight_for_each(weights.shape, n_samples)
     least, most = weights.min(), weights.max()
     if not -np.inf < least <= most < np.inf:
         check_array(weights, ensure_2d=False, input_name="sample_weight")
@@ -76,8 +69,15 @@ def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
     return None if least == most == 1 else weights
 
 
+def require_weight_for_each(shape: tuple[int, ...], n_samples: int) -> None:
+    if len(shape) != 1:
+        raise ValueError("Sample weights must be 1D array or scalar")
+    if shape[0] != n_samples:
+        raise ValueError(f"sample_weight.shape == {shape}, expected {(n_samples,)}!")
+
+
 def as_initial_centers(centers: Any, X: Matrix, n_clusters: int) -> Doubles:
-    """A copy, rounded to X's type as centres always are."""
+    """A copy, rounded to X's float type as centres always are."""
     if not (is_plain(centers) and np.isfinite(centers).all()):
         centers = check_array(centers, input_name="init")
     if len(centers) != n_clusters:
@@ -90,7 +90,7 @@ def as_initial_centers(centers: Any, X: Matrix, n_clusters: int) -> Doubles:
             f"The shape of the initial centers {centers.shape} does not match"
             f" the number of features of the data {X.shape[1]}."
         )
-    return np.array(centers.astype(X.dtype, copy=False), FLOAT64, order="C")
+    return np.array(centers.astype(float_type(X.dtype), copy=False), FLOAT64, order="C")
 
 
 def require_enough_rows(X: Matrix, n_clusters: int) -> None:

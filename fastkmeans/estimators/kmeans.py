@@ -5,6 +5,8 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from fastkmeans.engine.blocks import Blocks, fit_blocks
+from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import Settings, fit
 from fastkmeans.engine.verbose import Printer
 from fastkmeans.estimators import inputs
@@ -20,9 +22,11 @@ class KMeans(CenterModel):
     Parameters
     ----------
     n_clusters : int, default=8
-    init : {"k-means++", "random", "first"}, array-like or callable, default="k-means++"
-        How to choose the initial centers. "first" takes the first rows. An array has shape
-        (n_clusters, n_features). A callable is called as `init(X, n_clusters, random_state=...)`.
+    init : {"k-means++", "random", "first", "divisive"}, array or callable, default="k-means++"
+        How to choose the initial centers. "first" takes the first rows. "divisive" splits the rows
+        top-down with small fits, and is far quicker than "k-means++" for hundreds of clusters or
+        more. An array has shape (n_clusters, n_features). A callable is called as
+        `init(X, n_clusters, random_state=...)`.
     n_init : "auto" or int, default="auto"
         The number of runs, of which the one with the lowest inertia is kept. "auto" is 10 for
         "random" or a callable, and otherwise 1.
@@ -59,6 +63,7 @@ class KMeans(CenterModel):
     inertia_ : float
         The weighted sum of squared distances from the rows to their centers.
     n_iter_ : int
+        With `refine`, the iterations of the run that it started from.
     n_features_in_ : int
     feature_names_in_ : array of shape (n_features_in_,)
         Only when X has column names that are all strings.
@@ -110,6 +115,7 @@ class KMeans(CenterModel):
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
+            A memory map that is too large for memory is read in order, a block at a time.
         y : ignored
         sample_weight : array-like of shape (n_samples,), default=None
             Finite, not negative and not all zero. A row of weight 0 changes no center.
@@ -118,8 +124,13 @@ class KMeans(CenterModel):
         -------
         self
         """
-        X, attributes = self._training_input(X)
-        weights = inputs.as_weights(sample_weight, X.shape[0])
+        data: Dataset | Blocks
+        if self._goes_in_blocks(X):
+            data, attributes = self._training_blocks(X, sample_weight)
+        else:
+            X, attributes = self._training_input(X)
+            weights = inputs.as_weights(sample_weight, X.shape[0])
+            data = self._dataset(X, int(self.n_clusters), weights)
         k, n_init = int(self.n_clusters), self._number_of_runs(RANDOM_RESTARTS)
         if self.algorithm == "elkan" and k == 1:
             warnings.warn(
@@ -130,7 +141,8 @@ class KMeans(CenterModel):
         # A callable may keep its generator, or fit a model of its own.
         generator = random_generator if callable(self.init) else borrowed_generator
         random = generator(self.random_state)
-        with self._dataset(X, k, weights) as data:
+        listener = Printer(self.verbose) if self.verbose else None
+        with data:
             settings = Settings(
                 k,
                 self._seeding(data, random),
@@ -139,7 +151,11 @@ class KMeans(CenterModel):
                 float(self.tol),
                 bool(self.refine),
             )
-            found = fit(data, settings, random, Printer(self.verbose) if self.verbose else None)
+            if isinstance(data, Dataset):
+                found = fit(data, settings, random, listener)
+            else:
+                inputs.require_enough_rows(data.X, k)
+                found = fit_blocks(data, settings, random, listener, same_seeds=True)
         self._warn_of_empty_clusters(found.n_empty)
         attributes.update(
             cluster_centers_=found.centers,

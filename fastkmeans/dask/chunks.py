@@ -1,0 +1,169 @@
+"""The chunks of a Dask array as blocks. A pass is a task for each chunk, and a tree of merges."""
+
+import threading
+from collections.abc import Callable
+from functools import partial, reduce
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
+from uuid import uuid4
+
+import numpy as np
+from dask.base import get_scheduler
+from dask.delayed import Delayed
+from dask.highlevelgraph import HighLevelGraph
+from distributed import Client, futures_of
+
+from fastkmeans.dask import inputs
+from fastkmeans.engine import queries
+from fastkmeans.engine.blocks.block import Block, Blocks, T
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.floats import as_floats
+from fastkmeans.engine.types import Doubles
+from fastkmeans.estimators.inputs import as_matrix
+
+FAN_IN = 8  # summaries that one task merges: more makes a lower tree, with more to wait for
+EXPECTED_PASSES = 100  # what a kept block is told; it decides how much preparation is worthwhile
+
+
+class Reader(NamedTuple):
+    """How a task turns a chunk into rows for the kernels."""
+
+    metric: type[Dataset]
+    dtype: np.dtype[Any]
+    n_clusters: int
+    n_jobs: int
+
+    def read(self, chunk: Any, weights: Any = None) -> Dataset:
+        rows = as_matrix(chunk.astype(self.dtype, copy=False))
+        weights = None if weights is None else as_floats(weights)
+        return self.metric(rows, self.n_clusters, weights, self.n_jobs)
+
+    def visit(self, task: Callable[[Block], T], start: int, chunk: Any, weights: Any) -> T:
+        return Block(start, partial(self.read, chunk, weights)).run(task)
+
+    def answer(self, query: Callable[[Dataset], Any], nothing: Any, chunk: Any) -> Any:
+        if not chunk.shape[0]:
+            return nothing
+        with self.read(chunk) as data:
+            return query(data).astype(nothing.dtype, copy=False)
+
+
+class Keeper:
+    """Keeps a chunk's block on its worker between passes. Moved or spilled, it arrives empty."""
+
+    def __init__(self, reader: Reader, size: int) -> None:
+        self.reader, self.size = reader, size
+        self.chunk: Any = None
+        self.lock = threading.Lock()
+
+    @classmethod
+    def beside(cls, reader: Reader, chunk: Any) -> Self:
+        """Dask counts the chunk itself. The size is the most that a block adds to it."""
+        values = chunk.size * reader.dtype.itemsize
+        shared = chunk.dtype == reader.dtype and getattr(chunk, "flags", {"C": True})["C"]
+        return cls(reader, values // 2 + 64 * chunk.shape[0] + (0 if shared else values))
+
+    def visit(self, task: Callable[[Block], T], start: int, chunk: Any, weights: Any) -> T:
+        with self.lock:
+            if chunk is not self.chunk:
+                self.chunk = chunk
+                self.block = Block(
+                    start, partial(self.reader.read, chunk, weights), EXPECTED_PASSES
+                )
+            return self.block.run(task)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Reader, int]]:
+        return type(self), (self.reader, self.size)
+
+    def __sizeof__(self) -> int:
+        return self.size
+
+
+class ChunkedRows(Blocks):
+    """Inside a `with` block, a cluster holds the chunks in its workers' memory.
+
+    A local scheduler is never asked to: its memory is the client's.
+    """
+
+    def __init__(
+        self, X: Any, n_clusters: int, sample_weight: Any, n_jobs: int | None, metric: str
+    ) -> None:
+        super().__init__(inputs.as_array(X), sample_weight is not None, n_jobs, metric)
+        if hasattr(X, "columns"):
+            self.header = X._meta
+        self.sample_weight = sample_weight
+        self.reader = Reader(self.metric, self.dtype, n_clusters, n_jobs or 1)
+        self._held: list[Any] = []  # the rows, the weights or None, and the keepers or None
+
+    def __enter__(self) -> Self:
+        on_cluster = isinstance(getattr(get_scheduler(), "__self__", None), Client)
+        self._held = self._gather(keep=on_cluster)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Not left to the collector: a traceback that a notebook keeps would keep the futures too.
+        if self._held[-1] is not None:
+            for future in futures_of(self._held):
+                future.release()
+        self._held = []
+
+    def _gather(self, keep: bool) -> list[Any]:
+        rows = inputs.with_known_sizes(self.X.persist() if keep else self.X)
+        self.X = type(rows)(self.X.dask, self.X.name, rows.chunks, meta=self.X)
+        if not len(rows):
+            raise ValueError(f"Found array with 0 sample(s) (shape={rows.shape}).")
+        weights = keepers = None
+        if self.weighted:
+            weights = inputs.as_weights(self.sample_weight, rows.chunks[0])
+            weights = weights.persist() if keep else weights
+            inputs.check_weights(weights)
+        if keep:
+            keepers = rows.map_blocks(
+                partial(Keeper.beside, self.reader),
+                name=unique("keep"),
+                meta=np.empty((0, 0), object),
+            ).persist()
+        return [rows, weights, keepers]
+
+    def reduce(self, task: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
+        rows, weights, keepers = held = self._held or self._gather(keep=False)
+        # One task holds the centres, so that they travel once to a worker, not once to a chunk.
+        order, name = unique("order"), unique("visit")
+        graph: dict[Any, Any] = {order: task}
+        sizes = rows.chunks[0]
+        for i, (size, stop) in enumerate(zip(sizes, accumulate(sizes), strict=True)):
+            if size:
+                visit = (
+                    (self.reader.visit,)
+                    if keepers is None
+                    else (Keeper.visit, (keepers.name, i, 0))
+                )
+                chunks = (rows.name, i, 0), None if weights is None else (weights.name, i)
+                graph[name, i] = (*visit, order, stop - size, *chunks)
+        results, name = list(graph)[1:], unique("merge")
+        while len(results) > 1:
+            groups = [results[i : i + FAN_IN] for i in range(0, len(results), FAN_IN)]
+            results = [(name, len(graph) + i) for i in range(len(groups))]
+            graph |= {
+                key: (reduce, merge, group) for key, group in zip(results, groups, strict=True)
+            }
+        sources = [source for source in held if source is not None]
+        layers = HighLevelGraph.from_collections(name, graph, sources)
+        merged: T = Delayed(results[0], layers, layer=name).compute(optimize_graph=False)
+        return merged
+
+    def nearest(self, centers: Doubles) -> Any:
+        return self._map(queries.nearest, centers, np.empty(0, np.int32), drop_axis=1)
+
+    def distances(self, centers: Doubles, dtype: np.dtype[Any]) -> Any:
+        k = len(centers)
+        chunks = self.X.chunks[0], (k,)
+        return self._map(queries.distances, centers, np.empty((0, k), dtype), chunks=chunks)
+
+    def _map(self, query: Callable[..., Any], centers: Doubles, nothing: Any, **shape: Any) -> Any:
+        answer = partial(self.reader.answer, partial(query, centers=centers.copy()), nothing)
+        return self.X.map_blocks(answer, name=unique(query.__name__), meta=nothing, **shape)
+
+
+def unique(step: str) -> str:
+    return f"kmeans-{step}-{uuid4().hex}"

@@ -1,0 +1,50 @@
+"""The estimator for Dask collections."""
+
+from typing import Any
+
+from dask.base import is_dask_collection
+from numpy.typing import ArrayLike
+
+from fastkmeans.dask.chunks import ChunkedRows
+from fastkmeans.engine.blocks import Blocks, outgrows_memory
+from fastkmeans.estimators import kmeans
+
+
+class KMeans(kmeans.KMeans):
+    """`fastkmeans.KMeans` for a Dask array or DataFrame, whose rows stay on the workers.
+
+    It uses the active `distributed.Client`, or else Dask's local scheduler. Any other input is
+    fitted in this process. The parameters and attributes are those of `fastkmeans.KMeans`, but:
+
+    - `labels_`, and what `predict` and `transform` return, are lazy Dask arrays. `labels_` refers
+      to the rows, so a pickle of the model leaves it out.
+    - Seeding works on a weighted sample, drawn in four passes. It is as good as the local seeding,
+      and picks other rows.
+    - `sample_weight` may be a Dask array or Series, chunked in any way.
+    - `n_jobs` is the threads of each task. None is 1, as Dask already runs a task on each core.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from fastkmeans.dask import KMeans
+    >>> X = da.from_array([[0, 0], [9, 9], [0, 2], [9, 7]], chunks=2)
+    >>> KMeans(2, init="first").fit(X).labels_.compute().tolist()
+    [0, 1, 0, 1]
+    """
+
+    __module__ = "fastkmeans.dask"
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = dict(super().__getstate__())
+        if is_dask_collection(state.get("labels_")):
+            del state["labels_"]
+        return state
+
+    @staticmethod
+    def _goes_in_blocks(X: Any) -> bool:
+        return is_dask_collection(X) or outgrows_memory(X)
+
+    def _blocks(self, X: Any, n_clusters: int, sample_weight: ArrayLike | None) -> Blocks:
+        if not is_dask_collection(X):
+            return super()._blocks(X, n_clusters, sample_weight)
+        return ChunkedRows(X, n_clusters, sample_weight, self.n_jobs, self.metric)

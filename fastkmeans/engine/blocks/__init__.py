@@ -1,0 +1,11 @@
+"""Rows that are never all in one memory: a large memory map, or the chunks of a Dask array.
+
+The kernels summarise each block, and the summaries are merged in a fixed order. The two cases
+differ only in how they visit their blocks.
+"""
+
+from fastkmeans.engine.blocks.block import Block, Blocks
+from fastkmeans.engine.blocks.fit import fit_blocks
+from fastkmeans.engine.blocks.mapped import MappedRows, outgrows_memory
+
+__all__ = ["Block", "Blocks", "MappedRows", "fit_blocks", "outgrows_memory"]

@@ -1,0 +1,94 @@
+"""What the update step needs to know of some rows: each cluster's weight, mean and scatter.
+
+A summary depends on the labels alone, not on the centres that gave them or on earlier iterations.
+So a block that is computed again gives the same bits, and so do labels that have stopped changing.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastkmeans.engine.dataset import FAULTS, Dataset
+from fastkmeans.engine.fit import NO_DIRECTION
+from fastkmeans.engine.types import Doubles, Labels
+
+ANCHOR_TRIES = 64  # rows looked at for each cluster; one that they all miss is summed twice
+
+
+class Summary(NamedTuple):
+    """A mean is `anchors + offsets`. Kept apart, they lose nothing far from the origin."""
+
+    weights: Doubles
+    anchors: Doubles
+    offsets: Doubles
+    scatters: Doubles  # the inertia about the mean
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def merge(self, other: "Summary") -> "Summary":
+        """The pairwise update of Chan, Golub and LeVeque (1979), about the heavier side's mean."""
+        weights = self.weights + other.weights
+        lighter = np.minimum(self.weights, other.weights)
+        share = np.divide(lighter, weights, np.zeros_like(weights), where=lighter > 0)
+        gaps = other.anchors - self.anchors + (other.offsets - self.offsets)
+        gaps[lighter == 0] = 0
+        scatters = self.scatters + other.scatters + (weights - lighter) * share * squares(gaps)
+        heavier = (self.weights >= other.weights)[:, None]
+        gaps *= share[:, None]
+        return Summary(
+            weights,
+            np.where(heavier, self.anchors, other.anchors),
+            np.where(heavier, self.offsets + gaps, other.offsets - gaps),
+            scatters,
+        )
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def excess(self, centers: Doubles) -> float:
+        """How far the inertia about `centers` exceeds that about the means."""
+        gaps = self.anchors - centers + self.offsets
+        gaps[self.weights == 0] = 0
+        return float((self.weights * squares(gaps)).sum())
+
+    def inertia(self, centers: Doubles) -> float:
+        inertia = float(self.scatters.sum()) + self.excess(centers)
+        if not np.isfinite(inertia):
+            raise ValueError(FAULTS["not finite"])
+        return inertia
+
+    def checked(self) -> "Summary":
+        """For a summary of all the rows. One block alone may well have no weight."""
+        if not self.weights.any():
+            raise ValueError(NO_DIRECTION)
+        return self
+
+    def means(self) -> Doubles:
+        return self.anchors + self.offsets
+
+    def variance(self) -> float:
+        """Of all the rows, averaged over the features."""
+        total = float(self.weights.sum())
+        mean = (self.means() * (self.weights / total)[:, None]).sum(axis=0, keepdims=True)
+        return float((self.scatters.sum() + self.excess(mean)) / total / mean.size)
+
+    def fingerprint(self) -> bytes:
+        """Equal for equal partitions, however their clusters are numbered."""
+        marks = np.column_stack([self.weights, self.scatters, self.means()])
+        return np.sort(marks[self.weights > 0], axis=0).tobytes()
+
+
+def summarize(data: Dataset, labels: Labels, k: int, weights: Doubles | None) -> Summary:
+    step = max(1, data.n_samples // (ANCHOR_TRIES * k))
+    tried = np.arange(0, data.n_samples, step) if weights is None else weights.nonzero()[0][::step]
+    members = np.zeros(k, np.intp)
+    members[labels[tried]] = tried
+    anchors = data.take(members)
+    means = np.empty_like(anchors)
+    rows = data.rows if weights is data.weights else data.weighted_rows(weights)
+    moments = data.kernels.Moments(rows, data.team, labels, k, False)
+    moments.reset(anchors)
+    moments.update(anchors, means)
+    return Summary(moments.weights(), means, moments.offsets(means), moments.scatters())
+
+
+def squares(vectors: Doubles) -> Doubles:
+    lengths: Doubles = np.einsum("ij,ij->i", vectors, vectors)
+    return lengths

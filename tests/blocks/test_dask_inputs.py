@@ -1,0 +1,108 @@
+"""The kinds of Dask collection, on the local scheduler."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import fastkmeans
+
+pytest.importorskip("distributed")
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+
+from fastkmeans.dask import KMeans
+
+
+def with_unknown_sizes(X):
+    padded = da.from_array(np.vstack([np.full((250, 5), np.nan), X]), chunks=(200, 2))
+    return padded[~da.isnan(padded[:, 0])]
+
+
+def with_unknown_columns(X):
+    return da.from_array(np.hstack([X, X]), chunks=(300, 4))[:, da.arange(10, chunks=4) < 5]
+
+
+CHUNKINGS = {
+    "one chunk": da.from_array,
+    "a deep tree": lambda X: da.from_array(X, chunks=(13, -1)),
+    "empty and tiny": lambda X: da.from_array(X, chunks=((0, 1, 500, 0, 399, 0), 5)),
+    "by column": lambda X: da.from_array(X, chunks=(300, 2)),
+    "unknown sizes": with_unknown_sizes,
+    "unknown columns": with_unknown_columns,
+    "sparse": lambda X: da.from_array(X, chunks=(300, -1)).map_blocks(sparse.csr_matrix),
+    "frame": lambda X: dd.from_pandas(pd.DataFrame(X), npartitions=4),
+}
+
+
+@pytest.mark.parametrize("chunking", CHUNKINGS)
+def test_any_chunking_gives_the_local_fit(blobs, rng, assert_same_fit, chunking):
+    X, weights = CHUNKINGS[chunking](blobs), rng.random(len(blobs))
+    shape = str(X.shape) if isinstance(X, da.Array) else None
+    options = {"n_clusters": 4, "init": "first", "max_iter": 4}
+    model = KMeans(**options).fit(X, sample_weight=da.from_array(weights, chunks=170))
+    local = fastkmeans.KMeans(**options).fit(blobs, sample_weight=weights)
+    assert_same_fit(model, local)
+    assert model.labels_.shape == (len(blobs),)
+    np.testing.assert_array_equal(model.predict(X).compute(), local.labels_, strict=True)
+    np.testing.assert_allclose(model.transform(X).compute(), local.transform(blobs))
+    assert model.score(X, sample_weight=2) == pytest.approx(2 * local.score(blobs))
+    assert shape is None or str(X.shape) == shape
+
+
+def test_seeding_does_not_depend_on_the_chunking(blobs, assert_same_fit, monkeypatch):
+    monkeypatch.setattr("fastkmeans.engine.blocks.sampling.LEAST_ROWS", 0)
+    chunked = da.from_array(blobs), da.from_array(blobs, chunks=(211, 5))
+    assert_same_fit(*(KMeans(6, random_state=3).fit(X) for X in chunked))
+
+
+def test_a_data_frame_with_names_and_a_column_of_weights(blobs, assert_same_fit):
+    frame = pd.DataFrame(blobs, columns=list("abcde")).assign(e=(blobs[:, 4] > 0) + 1)
+    frame = frame.astype({"a": "Float64", "e": "Int8"})
+    remote = dd.from_pandas(frame, npartitions=3)
+    remote, frame = remote[remote.b > -1], frame[frame.b > -1]
+    model = KMeans(3, init="first").fit(remote, sample_weight=remote.e)
+    assert_same_fit(model, fastkmeans.KMeans(3, init="first").fit(frame, sample_weight=frame.e))
+    assert model.feature_names_in_.tolist() == list("abcde")
+    with pytest.raises(ValueError, match="feature names should match"):
+        model.predict(remote[list("edcba")])
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(remote.assign(a=remote.a.where(remote.a < 3)))
+    assert KMeans(2).fit(remote.astype("float32")).cluster_centers_.dtype == np.float32
+
+
+def test_answers_are_lazy_and_keep_the_centers_that_they_were_asked_with(blobs):
+    X = da.from_array(blobs, chunks=(300, 5))
+    model = KMeans(3, random_state=0).fit(X)
+    expected = model.predict(blobs)
+    with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed")):
+        answers = model.labels_, model.predict(X), model.transform(X).argmin(axis=1)
+    model.cluster_centers_[:] = 0
+    for answer in answers:
+        np.testing.assert_array_equal(answer.compute(), expected)
+
+
+def test_a_pickle_holds_no_rows(blobs):
+    model = KMeans(3, random_state=0).fit(da.from_array(blobs))
+    saved = pickle.dumps(model)
+    assert len(saved) < len(blobs)
+    np.testing.assert_array_equal(pickle.loads(saved).predict(blobs), model.labels_)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (da.ones(9), "2D array"),
+        (da.ones((9, 0)), "at least one feature"),
+        (da.ones((9, 2), dtype=complex), "real numbers"),
+        (da.ones((0, 2)), "0 sample"),
+        (dd.from_pandas(pd.DataFrame({"a": ["x", "y"]}), npartitions=1), "convert"),
+    ],
+)
+def test_what_is_not_a_table_of_numbers(X, message):
+    with pytest.raises(ValueError, match=message):
+        KMeans(1).fit(X)
