@@ -54,7 +54,7 @@ def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
         return None
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_samples, sample_weight)
-    weights: Doubles = np.require(sample_weight, FLOAT64, "CAE")
+    weights: Doubles = np.require(sample_weight, FLOAT64, ["C", "A", "E"])
     require_weight_for_each(weights.shape, n_samples)
     least, most = weights.min(), weights.max()
     if not -np.inf < least <= most < np.inf:
