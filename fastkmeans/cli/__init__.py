@@ -18,10 +18,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the locale
     options = parse(argv)
     try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_: tell("warning", message)
+        with warnings.catch_warnings(record=True) as caught:
             import_module(f"{__name__}.{options.command}").run(options)
         sys.stdout.flush()
+        for warning in caught:  # last, where neither progress nor a long report hides them
+            tell("warning", warning.message)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:

@@ -11,7 +11,7 @@ from fastkmeans import __version__
 from fastkmeans.cli.terminal import tell
 
 # The engine's own lists, which a test holds these to.
-SEEDINGS = ("k-means++", "random", "first")
+SEEDINGS = ("k-means++", "random", "first", "divisive")
 METRICS = ("euclidean", "cosine")
 
 

@@ -1,6 +1,5 @@
 """`fastkmeans predict`."""
 
-import sys
 from argparse import Namespace
 from functools import partial
 
@@ -14,6 +13,8 @@ from fastkmeans.files.cells import quote
 from fastkmeans.files.columns import UnknownColumnError, list_some
 from fastkmeans.files.labels import labels_by_row
 from fastkmeans.model import Model
+
+LINES_AT_ONCE = 1 << 16  # more take more memory, and fewer take more system calls
 
 
 def run(options: Namespace) -> None:
@@ -35,7 +36,9 @@ def run(options: Namespace) -> None:
             facts["labels"] = list(labels_by_row(table, labels, skipped=None))
         report.show(facts, report.clusters_text, as_json=options.json)
     else:
-        sys.stdout.writelines(f"{label}\n" for label in labels_by_row(table, labels, skipped=""))
+        lines = labels_by_row(table, labels, skipped="")
+        for start in range(0, len(lines), LINES_AT_ONCE):
+            print("\n".join(map(str, lines[start : start + LINES_AT_ONCE])))
         if table.n_skipped:
             tell("warning", f"incomplete rows, whose lines are empty: {table.n_skipped:,}")
 

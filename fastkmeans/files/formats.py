@@ -8,8 +8,6 @@ import zlib
 from contextlib import nullcontext
 from typing import IO, cast
 
-import numpy as np
-
 from .npy import NpySource
 from .source import Source
 from .text import TextSource
@@ -25,7 +23,7 @@ def open_source(path: str) -> Source:
         stream: IO[bytes] = file if file.seekable() else io.BytesIO(file.read())
         magic = _peek(stream)
         if magic.startswith(_NPY) and path != STDIN and os.path.isfile(path):
-            return NpySource(np.load(path, mmap_mode="r"))
+            return NpySource.load(path)
         if not magic.startswith(_GZIP):
             return _read_source(stream)
         try:
@@ -37,7 +35,7 @@ def open_source(path: str) -> Source:
 def _read_source(stream: IO[bytes]) -> Source:
     magic = _peek(stream)
     if magic.startswith(_NPY):
-        return NpySource(np.load(stream))
+        return NpySource.load(stream)
     if magic.startswith(_PARQUET):
         from .parquet import ParquetSource
 

@@ -1,7 +1,8 @@
 """A `.npy` array as a source."""
 
 from collections.abc import Iterator
-from typing import Any
+from tokenize import TokenError
+from typing import IO, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,15 @@ class NpySource(Source):
             )
         self._array = array[:, np.newaxis] if array.ndim == 1 else array
         self.width = self._array.shape[1]
+
+    @classmethod
+    def load(cls, file: str | IO[bytes]) -> Self:
+        """A path is mapped, and a stream is read."""
+        try:
+            array = np.load(file, mmap_mode="r" if isinstance(file, str) else None)
+        except (SyntaxError, TokenError, ValueError) as error:
+            raise ValueError(f"damaged .npy file, or not one of numbers: {error}") from None
+        return cls(array)
 
     def grid(self, columns: list[int]) -> Grid:
         array = self._array if columns == list(range(self.width)) else self._array[:, columns]
