@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastkmeans import KMeans, kmeans_plusplus
+from fastkmeans.engine.fit import SEEDINGS
 
 pytestmark = [
     pytest.mark.kernels,
@@ -68,7 +69,7 @@ def problems(rows=ROWS, layouts=tuple(LAYOUTS), weightings=tuple(WEIGHTS), offse
     )
 
 
-@given(problems(), st.sampled_from(["k-means++", "random", "first"]))
+@given(problems(), st.sampled_from(SEEDINGS))
 def test_a_fit_ends_on_nearest_centres_that_are_means(as_input, problem, init):
     X, k, weights, seed = problem
     model = KMeans(k, init=init, n_init=2, tol=0, random_state=seed)

@@ -46,7 +46,7 @@ def near_ties(rng, centers, n, sideways=0.0, nudge=(1e-11, 1e-3)):
 
 
 def among(rng, rows, crowd):
-    """Mix in three times as many rows from `crowd`, which then set the screens' origin and scale."""
+    """Mix in three times as many rows from `crowd`, which set the screens' origin and scale."""
     return rng.permutation(np.vstack([rows, np.resize(crowd, (3 * len(rows), rows.shape[1]))]))
 
 
