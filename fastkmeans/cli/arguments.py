@@ -79,7 +79,8 @@ def describe_fit(parser: ArgumentParser) -> None:
     add(
         "--refine",
         action=BooleanOptionalAction,
-        help="go on from the first local optimum to a better one (default: unless --init is given)",
+        help="go on from the first local optimum to a better one"
+        " (default: yes, unless --init is given or the file outgrows memory)",
     )
     add("--n-init", type=COUNT, metavar="N", help="keep the best of N starts (default: 1)")
     add("--max-iter", type=COUNT, metavar="N", help="the most iterations in a run (default: 300)")

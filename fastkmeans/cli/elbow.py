@@ -6,7 +6,7 @@ from functools import partial
 from fastkmeans.choosing import Choice, choose_k
 from fastkmeans.cli import report
 from fastkmeans.cli.outputs import Outputs, Writer
-from fastkmeans.cli.points import Points
+from fastkmeans.cli.points import Points, require_rows
 from fastkmeans.cli.terminal import Progress, tell
 
 
@@ -20,7 +20,7 @@ def run(options: Namespace) -> None:
         choice = choose(points, options, progress)
         writers: dict[str, Writer] = {"plot": partial(save_elbow, choice)} if options.plot else {}
         outputs.write(progress, **writers)
-    facts = report.of_choice(choice) | report.of_input(points)
+    facts = report.of_choice(choice, points) | report.of_input(points)
     report.show(facts, report.elbow_text, as_json=options.json)
     if choice.caveat:
         tell("warning", choice.caveat)
@@ -30,17 +30,17 @@ def choose(points: Points, options: Namespace, progress: Progress) -> Choice:
     def finished(k: int) -> None:
         progress.doing = f"comparing numbers of clusters: {k} is done"
 
-    ks = None
+    progress.doing = "comparing numbers of clusters"
+    X, ks = points.all_that_fit(), None
     if options.min_k or options.max_k:
         least = options.min_k or 1
         most = options.max_k or 2 * least + 10
         if most < least:
             raise ValueError(f"--max-k {most} is below --min-k {least}")
-        points.require_rows(least)
-        ks = range(least, min(most, len(points.X)) + 1)
-    progress.doing = "comparing numbers of clusters"
+        require_rows(least, len(X))
+        ks = range(least, min(most, len(X)) + 1)
     return choose_k(
-        points.X,
+        X,
         ks,
         random_state=options.seed,
         metric=points.metric,

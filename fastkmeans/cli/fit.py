@@ -10,7 +10,7 @@ from fastkmeans.cli.listeners import CenterPrinter, Narrator
 from fastkmeans.cli.outputs import Outputs, Writer
 from fastkmeans.cli.points import Points
 from fastkmeans.cli.terminal import Progress, tell
-from fastkmeans.engine.fit import Listener, Settings, fit
+from fastkmeans.engine.fit import Listener, Settings
 from fastkmeans.files import write_labels
 from fastkmeans.model import Model
 
@@ -31,14 +31,15 @@ def run(options: Namespace) -> None:
         pictures = Pictures(points, options.plot_columns) if drawing else None
         choice = elbow.choose(points, options, progress) if options.k == "auto" else None
         k = choice.k if choice else options.k
-        points.require_rows(k)
 
         listeners: list[Listener] = [CenterPrinter(points.scaling)] if options.verbose else []
         if pictures and options.animate:
             listeners.append(pictures.recorder)
-        random = np.random.RandomState(options.seed)
-        with points.dataset(k) as data:
-            found = fit(data, settings_for(k, options), random, Narrator(progress, listeners))
+        settings = settings_for(k, options, in_blocks=points.in_blocks)
+        if choice and points.in_blocks and not (options.init or options.n_init):
+            start = choice.centers.astype(np.float64)  # already refined, and it costs no pass
+            settings.init = lambda: start
+        found = points.fit(settings, options.seed, Narrator(progress, listeners))
 
         width = None if table.has_header else table.source.width
         centers = found.centers.astype(np.float64)
@@ -53,7 +54,7 @@ def run(options: Namespace) -> None:
         outputs.write(progress, **writers)
 
     facts = report.of_clusters(points, centers, found.labels, found.inertia)
-    facts |= {"iterations": found.n_iter, "choice": choice and report.of_choice(choice)}
+    facts |= {"iterations": found.n_iter, "choice": choice and report.of_choice(choice, points)}
     report.show(facts, report.clusters_text, as_json=options.json)
     if choice and choice.caveat:
         tell("warning", choice.caveat)
@@ -61,8 +62,8 @@ def run(options: Namespace) -> None:
         tell("warning", f"only {k - found.n_empty:,} of {k:,} clusters have rows: too few differ")
 
 
-def settings_for(k: int, options: Namespace) -> Settings:
+def settings_for(k: int, options: Namespace, *, in_blocks: bool) -> Settings:
     """What the user did not give keeps the engine's default."""
     given = {name: getattr(options, name) for name in ("init", "n_init", "max_iter", "tol")}
-    refine = options.init is None if options.refine is None else options.refine
+    refine = not (options.init or in_blocks) if options.refine is None else options.refine
     return Settings(k, refine=refine, **{name: x for name, x in given.items() if x is not None})

@@ -1,4 +1,4 @@
-"""From a file's table to the rows that the engine takes."""
+"""A file's table as the engine takes it: all in memory, or a block at a time."""
 
 from argparse import Namespace
 from dataclasses import dataclass
@@ -7,37 +7,89 @@ from typing import Self
 
 import numpy as np
 
+from fastkmeans.engine import queries
+from fastkmeans.engine.blocks import MappedRows, fit_blocks, outgrows_memory
 from fastkmeans.engine.cosine import METRICS
-from fastkmeans.engine.dataset import Dataset
-from fastkmeans.engine.types import Floats
+from fastkmeans.engine.fit import Clustering, Listener, Settings, fit
+from fastkmeans.engine.floats import as_floats, float_type
+from fastkmeans.engine.types import Doubles, Floats, Indices, Labels
 from fastkmeans.files import Table, read_table
-from fastkmeans.scaling import Scaling
+from fastkmeans.scaling import Scaling, row_blocks
+
+# Of a file that outgrows memory, to choose k on; more would show smaller clusters, and take longer.
+SAMPLE_ROWS, SAMPLE_CELLS = 100_000, 1 << 23
 
 
 @dataclass
 class Points:
+    """Indexing gives rows that are scaled and converted, which is all that `MappedRows` needs."""
+
     table: Table
     scaling: Scaling | None = None
     metric: str = "euclidean"
     n_jobs: int | None = None
+    passes: int = 0  # made so far, over a file that outgrows memory
+
+    def __post_init__(self) -> None:
+        values = self.table.values
+        self.shape, self.dtype = values.shape, float_type(values.dtype)
+        self.in_blocks = outgrows_memory(values)
 
     @classmethod
     def read(cls, options: Namespace) -> Self:
         table = read_table(options.file, columns=options.columns)
         scaling = Scaling.of(table.values) if options.scale else None
-        return cls(table, scaling, options.metric, options.jobs)
+        return cls(table, scaling, options.metric, options.jobs, passes=int(options.scale))
+
+    def __len__(self) -> int:
+        return len(self.table.values)
+
+    def __getitem__(self, rows: slice | Indices) -> Floats:
+        block = self.table.values[rows]
+        floats: Floats = as_floats(self.scaling.apply(block) if self.scaling else block)
+        return floats.astype(self.dtype, copy=False)
 
     @cached_property
-    def X(self) -> Floats:
-        values = self.table.values
-        dtype = np.float32 if values.dtype.char == "f" else np.float64
-        return np.require(
-            self.scaling.apply(values) if self.scaling else values, dtype, ["C", "A", "E"]
-        )
+    def whole(self) -> Floats:
+        if not self.scaling:
+            return self[:]
+        scaled = np.empty(self.shape, self.dtype)
+        for rows in row_blocks(scaled):
+            scaled[rows] = self[rows]
+        return scaled
 
-    def dataset(self, k: int) -> Dataset:
-        return METRICS[self.metric](self.X, k, None, self.n_jobs)
+    def all_that_fit(self) -> Floats:
+        """Every row, or else a random sample."""
+        if not self.in_blocks:
+            return self.whole
+        count = min(len(self), SAMPLE_ROWS, SAMPLE_CELLS // self.shape[1])
+        return self[np.sort(np.random.default_rng(0).choice(len(self), count, replace=False))]
 
-    def require_rows(self, k: int) -> None:
-        if k > len(self.table.values):
-            raise ValueError(f"cannot find {k:,} clusters in {len(self.table.values):,} rows")
+    def fit(self, settings: Settings, seed: int, listener: Listener) -> Clustering:
+        k, random = settings.n_clusters, np.random.RandomState(seed)
+        require_rows(k, len(self))
+        if not self.in_blocks:
+            with METRICS[self.metric](self.whole, k, None, self.n_jobs) as data:
+                return fit(data, settings, random, listener)
+        blocks = MappedRows(self, k, None, self.n_jobs, self.metric)
+        found = fit_blocks(blocks, settings, random, listener)
+        self.passes += blocks.passes
+        return found
+
+    def assign(self, centers: Doubles) -> tuple[Labels, float]:
+        """Each row's nearest centre, and the inertia."""
+        k = len(centers)
+        if not self.in_blocks:
+            with METRICS[self.metric](self.whole, k, None, self.n_jobs) as data:
+                labels = queries.nearest(data, centers)
+                return labels, queries.inertia(data, centers, labels)
+        blocks = MappedRows(self, k, None, self.n_jobs, self.metric)
+        inertia = blocks.inertia(centers)  # first, because its pass leaves the labels behind
+        labels = blocks.nearest(centers)
+        self.passes += blocks.passes
+        return labels, inertia
+
+
+def require_rows(k: int, n_rows: int) -> None:
+    if k > n_rows:
+        raise ValueError(f"cannot find {k:,} clusters in {n_rows:,} rows")

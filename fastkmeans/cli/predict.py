@@ -7,7 +7,6 @@ from fastkmeans.cli import report
 from fastkmeans.cli.outputs import Outputs
 from fastkmeans.cli.points import Points
 from fastkmeans.cli.terminal import Progress, tell
-from fastkmeans.engine import queries
 from fastkmeans.files import Table, read_table, write_labels
 from fastkmeans.files.cells import quote
 from fastkmeans.files.columns import UnknownColumnError, list_some
@@ -24,13 +23,10 @@ def run(options: Namespace) -> None:
         table = read_matching(options.file, model, options.columns)
         points = Points(table, model.scaling, model.metric, options.jobs)
         progress.doing = "finding the nearest centers"
-        reporting = options.json or options.labels
-        with points.dataset(len(model.centers)) as data:
-            labels = queries.nearest(data, model.centers)
-            inertia = queries.inertia(data, model.centers, labels) if reporting else 0.0
+        labels, inertia = points.assign(model.centers)
         outputs.write(progress, labels=partial(write_labels, table=table, labels=labels))
 
-    if reporting:
+    if options.json or options.labels:
         facts = report.of_clusters(points, model.centers, labels, inertia)
         if not options.labels:
             facts["labels"] = list(labels_by_row(table, labels, skipped=None))

@@ -46,10 +46,11 @@ def of_clusters(points: Points, centers: Doubles, labels: Labels, inertia: float
         "centers": (points.scaling.undo(centers) if points.scaling else centers).tolist(),
         "inertia": inertia,
         **of_input(points),
+        **({"passes": points.passes} if points.in_blocks else {}),
     }
 
 
-def of_choice(choice: Choice) -> Report:
+def of_choice(choice: Choice, points: Points) -> Report:
     return {
         "k": choice.k,
         "ks": [int(k) for k in choice.ks],
@@ -57,6 +58,7 @@ def of_choice(choice: Choice) -> Report:
         "scores": [float(score) if math.isfinite(score) else None for score in choice.scores],
         "criterion": choice.criterion,
         "caveat": choice.caveat,
+        **({"sampled_rows": len(choice.labels)} if points.in_blocks else {}),
     }
 
 
@@ -82,6 +84,8 @@ def clusters_text(report: Report) -> Iterator[str]:
     yield f"inertia: {report['inertia']:.8g}"
     if "iterations" in report:
         yield f"iterations: {report['iterations']}"
+    if "passes" in report:
+        yield f"passes over the file, which outgrows memory: {report['passes']}"
     if report.get("choice"):
         yield choice_text(report["choice"])
     yield from input_text(report)
@@ -89,7 +93,8 @@ def clusters_text(report: Report) -> Iterator[str]:
 
 def choice_text(choice: Report) -> str:
     ks = choice["ks"]
-    return f"k: {choice['k']}, chosen from {ks[0]} to {ks[-1]} by {choice['criterion']}"
+    sample = f", on {choice['sampled_rows']:,} sampled rows" if "sampled_rows" in choice else ""
+    return f"k: {choice['k']}, chosen from {ks[0]} to {ks[-1]} by {choice['criterion']}{sample}"
 
 
 def input_text(report: Report) -> Iterator[str]:

@@ -7,6 +7,8 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from fastkmeans.engine.blocks import outgrows_memory
+
 from .source import Grid, Source
 
 
@@ -31,8 +33,11 @@ class NpySource(Source):
         return cls(array)
 
     def grid(self, columns: list[int]) -> Grid:
-        array = self._array if columns == list(range(self.width)) else self._array[:, columns]
-        return array if array.dtype.kind == "f" else array.astype(np.float64, order="C")
+        if columns == list(range(self.width)):
+            return self._array
+        if outgrows_memory(self._array):
+            raise ValueError("too large for memory to choose columns from: save those you need")
+        return self._array[:, columns]
 
     def rows(self) -> Iterator[list[str]]:
         return (list(map(str, row)) for row in np.asarray(self._array))

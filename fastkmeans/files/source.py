@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-Grid = NDArray[np.floating[Any]]
+Grid = NDArray[Any]  # float64, or the real numbers of a .npy in their own type
 
 
 class Source(ABC):

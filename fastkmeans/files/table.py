@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from fastkmeans.engine.blocks import outgrows_memory
+
 from .cells import quote
 from .columns import (
     UnknownColumnError,
@@ -33,8 +35,8 @@ class Table:
     Attributes
     ----------
     values : ndarray of shape (n_kept_rows, n_features)
-        float64 in C order, except that a ``.npy`` of floats keeps its type, and is
-        memory-mapped unless rows or columns were taken out of it.
+        float64 in C order, except that a ``.npy`` keeps its type, and is memory-mapped unless
+        rows or columns were taken out of it. One that outgrows memory is not searched for NaN.
     names : list of str
         The features' names: distinct, and free of control characters.
     has_header : bool
@@ -123,7 +125,10 @@ def _read(path: str, columns: Iterable[str | int] | None, *, skip_rows: bool) ->
             grid = grid.take(used, axis=1) if reasons else grid
 
         features = {column: names[column] for column in used}
-        skipped = _incomplete_rows(grid, source, features, allowed=skip_rows)
+        if skip_rows and outgrows_memory(grid):  # a search costs a pass, and skipping a copy
+            skipped = np.empty(0, np.intp)
+        else:
+            skipped = _incomplete_rows(grid, source, features, allowed=skip_rows)
         if not source.only_features:
             _refuse_totals(grid, source)
     except ValueError as error:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from fastkmeans.engine import queries
 from fastkmeans.engine.cosine import METRICS
 from fastkmeans.engine.fit import SEEDINGS, Clustering, Listener, Settings, fit
+from fastkmeans.engine.floats import as_floats, float_type
 from fastkmeans.engine.lloyd import Outcome, Step
 from fastkmeans.engine.types import Doubles
 from fastkmeans.plot.canvas import INK, shown_axes
@@ -95,19 +96,18 @@ def animate(
     view = View(X, columns, names, metric)
     if not 0 < operator.index(n_clusters) <= view.n_rows:
         raise ValueError(f"Cannot find {n_clusters} clusters in {view.n_rows} rows.")
-    dtype = np.float32 if view.X.dtype.char == "f" else np.float64
     if view.sparse:
-        X = view.X.astype(dtype)
+        X = view.X.astype(float_type(view.X.dtype))
         X.sum_duplicates()
     else:
-        X = np.require(view.X, dtype, ["C", "A"])
+        X = as_floats(view.X)
     settings = Settings(n_clusters, refine=refine)
     if isinstance(init, str):
         if init not in SEEDINGS:
             raise ValueError(f"init must be an array or one of {list(SEEDINGS)}, not {init!r}.")
         settings.init = init
     else:
-        start = np.array(init, dtype).astype(np.float64, order="C")
+        start = np.array(init, X.dtype).astype(np.float64, order="C")
         if start.shape != (n_clusters, view.width):
             raise ValueError(f"init has shape {start.shape}, not {(n_clusters, view.width)}.")
         settings.init = lambda: start

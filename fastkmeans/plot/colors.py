@@ -27,10 +27,10 @@ def cluster_colors(places: Doubles) -> Doubles:
     rgb = np.indices([LEVELS] * 3).reshape(3, -1).T / (LEVELS - 1)
     lab = np.cbrt(rgb**2.2 @ np.transpose(TO_CONES)) @ np.transpose(TO_OKLAB)
     legible = (LIGHTNESS[0] < lab[:, 0]) & (lab[:, 0] < LIGHTNESS[1])
-    rgb, lab = rgb[legible], lab[legible]
+    rgb, lab = rgb[legible], lab[legible].T.copy()
 
     def differences(color: int) -> Doubles:
-        return cast(Doubles, np.linalg.norm(lab - lab[color], axis=1))
+        return cast(Doubles, np.linalg.norm(lab - lab[:, [color]], axis=0))
 
     span = np.ptp(places, axis=0)
     places = places / np.where(span > 0, span, 1)
