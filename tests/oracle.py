@@ -19,7 +19,9 @@ def unit_rows(X):
 
 
 def squared_distances(X, centers):
-    X = np.asarray(X, np.float64)
+    X, centers = np.asarray(X, np.float64), np.asarray(centers, np.float64)
+    if len(X) < len(centers):  # loop over the shorter
+        return squared_distances(centers, X).T
     return np.stack([((X - center) ** 2).sum(axis=1) for center in centers], axis=1)
 
 

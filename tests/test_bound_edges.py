@@ -94,10 +94,9 @@ def test_sums_whose_rounding_all_goes_one_way(check, rng, d):
 @pytest.mark.parametrize("size", [1e-19, 1e-21, 1e-22, 1e-23, 1e-44])
 def test_near_ties_whose_squares_underflow_in_float32(check, rng, d, size):
     centers = np.vstack([size * rng.normal(size=(8, d)), np.ones(d)])
-    rows = near_ties(rng, centers[:-1], 300, 0.2, (1e-5, 0.3))
-    X = among(rng, rows, np.zeros(d))
-    X[0] = 1
-    check(X, centers)
+    rows = near_ties(rng, centers[:-1], 60, 0.2, (1e-5, 0.3))
+    # The rows must be too few to be among those that choose the scale.
+    check(np.vstack([np.ones(d), np.zeros((3000, d)), rows]), centers)
 
 
 @pytest.mark.parametrize("d", [1, 2, 9])
@@ -165,13 +164,24 @@ def test_centres_that_move_straight_at_rows(check, rng, d, k, stride):
     check(rows[:, None] * line, *((places + moves.cumsum(axis=0))[:, :, None] * line))
 
 
-@pytest.mark.parametrize("k", [2, 70])
+def a_pair_among_far_centres(k):
+    """-1 and 1, as far apart in the order as can be, so that they share no bound."""
+    return np.array([-1, *range(1000, 998 + k), 1.0])[:, None]
+
+
+@pytest.mark.parametrize("k", [2, 70, 300])
+@pytest.mark.parametrize("offset", [0, 1e3])
+def test_a_move_that_uses_up_a_bound_exactly(check, rng, k, offset):
+    places = a_pair_among_far_centres(k) - offset
+    for stride in rng.uniform(0.01, 0.9, 4):
+        rows = stride - offset + signed_magnitudes(rng, 1e-9, 1e-2, (100, 1))
+        check(among(rng, rows, rng.normal(size=(50, 1))), places, places + stride)
+
+
+@pytest.mark.parametrize("k", [2, 300])
 def test_moves_too_small_for_float32_add_up(check, rng, k):
-    places = np.arange(k)[:, None] * 2.0 - 1
-    places[1:-1] += 1000
-    places[-1] = 1
-    rows = rng.uniform(0, 6e-6, (40, 1))
-    check(rows, *(places + 2e-8 * turn for turn in range(300)))
+    places = a_pair_among_far_centres(k)
+    check(rng.uniform(0, 6e-6, (20, 1)), *(places + 2.5e-8 * turn for turn in range(240)))
 
 
 @pytest.mark.parametrize("k", [40, 2100])
@@ -183,10 +193,13 @@ def test_one_centre_leaps_while_the_rest_stand_still(check, rng, k):
     check(X, *center_sets, center_sets[0])
 
 
-@pytest.mark.parametrize("d", [2, 3, 40])
-def test_seeding_misses_no_small_gain(as_input, rng, d):
-    """Two far groups leave each one's inner distances below a byte's resolution."""
-    X = rng.normal(size=(1500, d)) + 300 * rng.integers(2, size=(1500, 1))
+@pytest.mark.parametrize(
+    ("n", "d", "apart"),
+    [(8000, 1, 0), (1500, 1, 1e4), (1500, 2, 300), (1500, 40, 300), (500, 3, 1e7)],
+)
+def test_seeding_misses_no_small_gain(as_input, rng, n, d, apart):
+    """Among many rows, the least error moves a draw. In far groups, every gain is a small one."""
+    X = rng.normal(size=(n, d)) + apart * rng.integers(2, size=(n, 1))
     for seed in range(3):
         rows = kmeans_plusplus(as_input(X), 25, random_state=seed)[1]
         assert_array_equal(rows, oracle.kmeans_plusplus(X, 25, seed))
