@@ -137,18 +137,19 @@ def _caveat(sweep: Sweep, k: int, ks: list[int]) -> str | None:
 
 
 def _checked_ks(ks: Iterable[int], n_samples: int) -> list[int]:
+    distinct = set()
     try:
-        ascending = sorted(set(map(operator.index, ks)))
+        for k in map(operator.index, ks):
+            if not 1 <= k <= n_samples:
+                raise ValueError(
+                    f"Every k must be from 1 to the number of rows, {n_samples}. Got {k}."
+                )
+            distinct.add(k)
     except TypeError:
         raise TypeError(f"ks must be whole numbers, such as range(1, 11). Got {ks!r}.") from None
-    if not ascending:
+    if not distinct:
         raise ValueError("ks is empty: give at least one number of clusters.")
-    if ascending[0] < 1 or ascending[-1] > n_samples:
-        raise ValueError(
-            f"Every k must be from 1 to the number of rows, {n_samples}."
-            f" Got {ascending[0]} to {ascending[-1]}."
-        )
-    return ascending
+    return sorted(distinct)
 
 
 def _checked(

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from fastkmeans.choosing.criteria import score
+from fastkmeans.choosing.criteria import NEIGHBORS, score
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import MAX_ITER, TOL, open_assigner
 from fastkmeans.engine.lloyd import Step, lloyd
@@ -25,24 +25,24 @@ class Sweep:
         self.latest = self.best = lloyd(self.assigner, data.take(first_rows(data, 1)), 1, 0).step
         self.rounding = data.negligible * self.assigner.weights().sum()
         self.inertias: dict[int, float] = {}
+        self.unscored = {1: self.latest}
         self.best_score: float | None = None
         self._record(self.latest)
 
     def visit(self, k: int) -> None:
-        """Score `k`, which must be above every k visited before. That takes its two neighbours."""
-        self._grow(k - 1)
-        self._grow(k)
-        step = self.latest
-        self._grow(k + 1)
+        """Score `k`, which must be above every k visited before."""
+        for offset in NEIGHBORS:
+            self._grow(k + offset)
+        self.unscored = {size: step for size, step in self.unscored.items() if size >= k}
         merit = float(np.nan_to_num(self.score(k), nan=-math.inf))
         if self.best_score is None or merit > self.best_score:
-            self.best, self.best_score = step, merit
+            self.best, self.best_score = self.unscored[k], merit
 
     def score(self, k: int) -> float:
-        return score(self.inertias, k, self.n_rows)
+        return score(self.inertias, k, self.n_rows, self.assigner.data.n_features)
 
     def finish(self) -> Step:
-        """Refine the best clustering. That can only raise its score, and lower its neighbours'."""
+        """Refine the best clustering, which raises its score and lowers its neighbours' bends."""
         best = self.breather.search(self.assigner.start(self.best.centers))
         step = lloyd(self.assigner, best.centers, MAX_ITER, TOL).step
         self._record(step)
@@ -55,7 +55,7 @@ class Sweep:
         step = breather.breathe_out(breather.breathe_in(self.latest, k + OVERSHOOT), k)
         if k > last + 1:  # the steps that were skipped mended nothing
             step = self.assigner.start(breather.search(step).centers)
-        self.latest = step
+        self.latest = self.unscored[k] = step
         self._record(step)
 
     def _record(self, step: Step) -> None:

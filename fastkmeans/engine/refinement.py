@@ -21,7 +21,7 @@ LEAST_DEPTH = 10  # centres in the first breath; more finds more, and takes long
 DEPTH_SHARE = 0.1  # of the centres in the first breath, so that large k needs no more breaths
 WIND_DOWN = 0.8  # of the depth, that is left after a breath that found nothing
 LEAST_GAIN = 1e-4  # of the inertia, that a breath must save to count as a find
-SETTLED = 3e-5  # an iteration's share of the inertia at which a breath is judged; less takes longer
+SETTLED = 1e-4  # an iteration's share of the inertia at which a breath is judged; less takes longer
 NUDGE = 0.1  # of the way to a row, that a new centre starts: close enough to halve the cluster
 PAIR_BLOCK = 1 << 16  # pairs of centres measured at a time
 EXPECTED_PASSES = 1000  # what to tell an assigner that will be used for breathing
@@ -58,8 +58,7 @@ class Breather:
     def breathe_in(self, step: Step, k: int) -> Step:
         """Split the clusters with the most inertia until there are `k`."""
         while len(step.centers) < k:
-            inertias = self.assigner.moments.inertias()
-            worst = np.argsort(-inertias, kind="stable")[: k - len(step.centers)]
+            worst = self._neediest()[: k - len(step.centers)]
             parents = step.new_centers[worst]
             rows = self.data.take([self._member(cluster) for cluster in worst])
             centers = np.vstack([step.new_centers, parents + NUDGE * (rows - parents)])
@@ -72,6 +71,16 @@ class Breather:
             step.new_centers, self.assigner.weights(), k, self.data.team.size
         )
         return self.settle(centers, step)
+
+    def _neediest(self) -> list[int]:
+        """The clusters by their inertia and by its mean, in turn.
+
+        With many features, a large cluster's noise outweighs the gap between two small ones.
+        """
+        inertias, weights = self.assigner.moments.inertias(), self.assigner.weights()
+        means = inertias / np.where(weights > 0, weights, 1)
+        turns = np.argsort([-inertias, -means], kind="stable").T
+        return list(dict.fromkeys(turns.ravel().tolist()))
 
     def _member(self, cluster: int) -> int:
         """A row of the cluster, drawn by weight."""
@@ -101,22 +110,19 @@ def merge_down(
 def merge_pairs(
     centers: Doubles, weights: Doubles, most: int, n_jobs: int
 ) -> tuple[Doubles, Doubles, Indices]:
-    """Merge up to `most` separate pairs, cheapest first, each into its lower number."""
+    """Merge the `most` cheapest pairs, each into its lower number; any that overlap must wait."""
     partners, costs = cheapest_partners(centers, weights, n_jobs)
     centers, weights = centers.copy(), weights.copy()
     kept = np.ones(len(centers), bool)
     merged: set[int] = set()
-    for one in np.argsort(costs, kind="stable").tolist():
-        other = int(partners[one])
+    pairs = np.sort([np.arange(len(centers)), partners], axis=0).T[costs.argsort(kind="stable")]
+    for one, other in list(dict.fromkeys(map(tuple, pairs.tolist())))[:most]:
         if one not in merged and other not in merged:
             merged |= {one, other}
-            one, other = sorted((one, other))
             kept[other] = False
             weights[one] += weights[other]
             if weights[other]:
                 centers[one] += weights[other] / weights[one] * (centers[other] - centers[one])
-            if len(merged) == 2 * most:
-                break
     return centers[kept], weights[kept], np.flatnonzero(kept)
 
 
