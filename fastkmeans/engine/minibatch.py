@@ -9,23 +9,29 @@ import numpy as np
 from numpy.random import RandomState
 
 from fastkmeans.engine.assigner import LocalAssigner
-from fastkmeans.engine.dataset import Dataset, require_memory
-from fastkmeans.engine.fit import CENTER_COPIES, Settings, initial_centers
-from fastkmeans.engine.lloyd import lloyd
+from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.fit import Settings, initial_centers, require_room_for_centers
+from fastkmeans.engine.lloyd import Step, lloyd
+from fastkmeans.engine.refinement import merge_down
 from fastkmeans.engine.running_means import DenseMeans
-from fastkmeans.engine.stream import Stream, make_room, total_weight
+from fastkmeans.engine.stream import SURPRISE, Stream, total_weight
 from fastkmeans.engine.types import Doubles, Labels, Matrix
 
-SEED_ITERATIONS = 5  # of Lloyd on the seeding sample: more costs time, and fits the sample's noise
+# Seeding with more centres than needed, and merging, spreads them better than k-means++ does.
+OVERSEEDING = 2
+OVERSEEDING_ROWS = 4  # of the sample, for each centre: with fewer, the merges follow noise
+SEED_ITERATIONS = 2  # of Lloyd on the sample, before merging and after: more fits only its noise
 # Batch t counts t ** RECENCY times, because the early ones were labelled by poor centres. More
 # converges in fewer steps, and averages over fewer rows.
-RECENCY = 3
+RECENCY = 2
+LEAST_GAIN = 1e-3  # of the smoothed inertia, that counts as an improvement: less chases noise
+WARM_UP_ROWS = 2000  # for each cluster, or an epoch, before a lack of improvement is believed
 
 
 @dataclass(slots=True)
 class Plan:
     n_clusters: int
-    init: str | Callable[[Matrix], Doubles]  # a name in `fit.SEEDINGS`, or centres for a sample
+    init: str | Callable[[Dataset], Doubles]  # a name in `fit.SEEDINGS`, or centres for a sample
     n_init: int
     init_size: int
     batch_size: int
@@ -47,7 +53,7 @@ class Fitted(NamedTuple):
 
 
 class Sampler:
-    """Draws rows in proportion to their weight, at a cost that does not grow with their number.
+    """Draws rows in proportion to their weight, without a pass over them.
 
     One row comes from each equal slice of the total weight, so a sample of ordered data covers it.
     """
@@ -55,140 +61,148 @@ class Sampler:
     def __init__(self, data: Dataset, plan: Plan, random: RandomState) -> None:
         self.data, self.plan, self.random = data, plan, random
         self.cumulative = None if data.weights is None else data.weights.cumsum()
+        self.total = float(data.n_samples if self.cumulative is None else self.cumulative[-1])
 
     def draw(self, size: int) -> Dataset:
+        """`size` rows, which all count alike; or the data itself, if it is no larger."""
         data, cumulative = self.data, self.cumulative
         if size >= data.n_samples:
             return data
-        total = data.n_samples if cumulative is None else cumulative[-1]
-        marks = (np.arange(size) + self.random.random_sample(size)) * (total / size)
-        marks[-1] = min(marks[-1], math.nextafter(total, 0))
-        rows = (
-            marks.astype(np.intp) if cumulative is None else cumulative.searchsorted(marks, "right")
-        )
+        marks = (np.arange(size) + self.random.random_sample(size)) * (self.total / size)
+        marks[-1] = min(marks[-1], math.nextafter(self.total, 0))
+        rows = marks.astype(np.intp) if cumulative is None else cumulative.searchsorted(marks, "right")
         X = data.X[rows] if data.sparse else data.X.take(rows, axis=0)
         return Dataset(X, self.plan.n_clusters, None, self.plan.n_jobs)
 
 
-def start(sampler: Sampler) -> Stream:
-    """A stream that has seen no row, at the best of `n_init` seedings of one sample."""
+def start(sampler: Sampler) -> tuple[Stream, Doubles]:
+    """A stream at the best of `n_init` seedings of one sample, and its clusters' shares of that."""
     data, plan, random = sampler.data, sampler.plan, sampler.random
-    k, d, init = plan.n_clusters, data.n_features, plan.init
-    require_memory(CENTER_COPIES * 8 * k * d, f"{k:,} centers of {d:,} features")
-    sample = sampler.draw(plan.init_size)
-    if init == "first":
-        first = initial_centers(LocalAssigner(data, k, 1), Settings(k, "first"), random)
-        init = lambda _: first  # noqa: E731
+    k, d = plan.n_clusters, data.n_features
+    require_room_for_centers(OVERSEEDING * k, d)
+    sample = data if plan.init == "first" else sampler.draw(plan.init_size)
     columns: slice | Labels = slice(None)
-    if isinstance(init, str) and sample.sparse and len(sample.values):
-        # Centres made of these rows are zero wherever all the rows are.
-        X = sample.X
-        columns, indices = np.unique(X.indices[: X.indptr[-1]], return_inverse=True)
-        X = type(X)((sample.values, indices, X.indptr), (X.shape[0], indices.max() + 1))
+    if isinstance(plan.init, str) and sample.sparse and len(sample.values):
+        columns, X = used_columns(sample.X)
         sample = Dataset(X, k, sample.weights, plan.n_jobs)
-    n_iter = min(SEED_ITERATIONS, plan.max_iter - 1) if isinstance(init, str) else 0
-    settings = Settings(k, init if isinstance(init, str) else lambda: init(sample.X))
-    assigner = LocalAssigner(sample, k, plan.n_init * (n_iter + 1))
-    best = None
+    assigner = LocalAssigner(sample, k, plan.n_init * 2 * (SEED_ITERATIONS + 1))
+    best, method = None, plan.init if isinstance(plan.init, str) else "given centers"
     for run in range(1, plan.n_init + 1):
-        method = plan.init if isinstance(plan.init, str) else "given centers"
         plan.report(f"Init {run}/{plan.n_init} with method {method}")
-        centers = initial_centers(assigner, settings, random)
-        step = lloyd(assigner, centers, n_iter, 0).step if n_iter else assigner.start(centers)
+        step = seed(assigner, plan, random)
         plan.report(f"Inertia for init {run}/{plan.n_init}: {step.inertia}")
         if best is None or step.inertia < best.inertia:
-            best = step
+            best, weights = step, assigner.weights()
     assert best is not None
     centers = np.zeros((k, d))
     centers[:, columns] = best.centers
     means = DenseMeans(data.values.itemsize == 4, np.zeros(k), centers)
-    spread = best.inertia / total_weight(sample)
-    return Stream(means, int(random.randint(2**31)), spread, best.inertia)
+    weight = sampler.total * sample.n_samples / data.n_samples
+    inertia = best.inertia / total_weight(sample) * weight
+    return Stream(means, int(random.randint(2**31)), inertia, weight), weights / weights.sum()
+
+
+def used_columns(X: Matrix) -> tuple[Labels, Matrix]:
+    """A sparse matrix without its empty columns, where means of its rows are zero too."""
+    count = X.indptr[-1]
+    columns, indices = np.unique(X.indices[:count], return_inverse=True)
+    return columns, type(X)((X.data[:count], indices, X.indptr), (X.shape[0], len(columns)))
+
+
+def seed(assigner: LocalAssigner, plan: Plan, random: RandomState) -> Step:
+    sample, k, init = assigner.data, plan.n_clusters, plan.init
+    if not isinstance(init, str):
+        return assigner.start(init(sample))
+    n_iter = 0 if init == "first" else min(SEED_ITERATIONS, plan.max_iter - 1)
+    overseed = n_iter and 1 < k <= sample.n_samples / (OVERSEEDING * OVERSEEDING_ROWS)
+    centers = initial_centers(assigner, Settings(OVERSEEDING * k if overseed else k, init), random)
+    if overseed:
+        means = lloyd(assigner, centers, n_iter, 0).step.new_centers
+        centers = merge_down(means, assigner.weights(), k, sample.team.size)[0]
+    return lloyd(assigner, centers, n_iter, 0).step if n_iter else assigner.start(centers)
 
 
 class Patience:
-    """Follows a moving average of the batches' inertia, which reaches back about one epoch."""
+    """Follows a moving average of the batches' inertia, which reaches back about half an epoch."""
 
-    def __init__(self, batch_size: int, n_samples: int) -> None:
-        self.rate = min(1.0, 2 * batch_size / (n_samples + 1))
-        self.average, self.least = math.nan, math.inf
-        self.n_seen = self.n_stale = 0
+    def __init__(self, plan: Plan, size: int, n_samples: int) -> None:
+        self.rate = min(1.0, 2 * size / (n_samples + 1))
+        self.warm_up = max(1, min(n_samples, WARM_UP_ROWS * plan.n_clusters) // size)
+        self.limit = math.inf if plan.max_no_improvement is None else plan.max_no_improvement
+        self.average, self.least, self.n_stale = 0.0, math.inf, 0
 
-    def observe(self, inertia: float) -> None:
-        self.n_seen += 1
-        # The first batch shows only the seeding.
-        if self.n_seen <= 2:
-            self.average = inertia
-        else:
-            self.average += self.rate * (inertia - self.average)
-        if self.n_seen > 1:
-            self.n_stale = 0 if self.average < self.least else self.n_stale + 1
-            self.least = min(self.least, self.average)
+    def runs_out(self, t: int, inertia: float) -> bool:
+        # Until it has that reach, the average weighs batches by their recency, as the centres do.
+        self.average += max(self.rate, (RECENCY + 1) / (t + RECENCY)) * (inertia - self.average)
+        self.n_stale += 1
+        if self.average < (1 - LEAST_GAIN) * self.least:
+            self.least, self.n_stale = self.average, 0
+        return t > self.warm_up and self.n_stale >= self.limit
 
 
 def fit(data: Dataset, plan: Plan, random: RandomState) -> Fitted:
     sampler = Sampler(data, plan, random)
-    stream = start(sampler)
+    stream, shares = start(sampler)
     n, size = data.n_samples, min(plan.batch_size, data.n_samples)
+    if isinstance(plan.init, str) and plan.init != "first":  # the centres are the sample's means
+        stream.means.weights = shares * stream.weight
     tolerance = plan.tol and plan.tol * variance(sampler.draw(plan.init_size))
-    limit, patience = plan.max_iter * n // size, Patience(size, n)
-    total_emphasis = 0.0
+    limit, patience = plan.max_iter * n // size, Patience(plan, size, n)
+    row_weight = 1.0 if size == n else sampler.total / n
     for t in range(1, limit + 1):
-        emphasis = float(t) ** RECENCY
-        total_emphasis += emphasis
-        progress = stream.step(sampler.draw(size), plan.reassignment_ratio, 1, emphasis)
-        if isinstance(stream.means, object) and hasattr(stream.means, "overwritten"):
-            stream.means.overwritten.clear()
-        patience.observe(stream.spread)
+        batch = sampler.draw(size)
+        progress = stream.step(batch, plan.reassignment_ratio, 1, row_weight * t**RECENCY)
         report_reassigned(plan.report, progress.n_reassigned)
+        spread = progress.inertia / total_weight(batch)
+        stale = patience.runs_out(t, spread)
         plan.report(
-            f"Minibatch step {t}/{limit}: mean batch inertia: {stream.spread},"
+            f"Minibatch step {t}/{limit}: mean batch inertia: {spread},"
             f" ewa inertia: {patience.average}"
         )
-        # `tol` is for the shift that equal emphasis would give.
-        shift = progress.shift * (total_emphasis / (t * emphasis)) ** 2
+        # Recency lengthens each move by this factor, which `tol` should not feel.
+        shift = progress.shift / (RECENCY + 1) ** 2
         if t > 1 and tolerance and shift <= tolerance and not progress.n_reassigned:
             plan.report(f"Converged (small centers change) at step {t}/{limit}")
             break
-        if (
-            t > 1
-            and plan.max_no_improvement is not None
-            and patience.n_stale >= plan.max_no_improvement
-        ):
+        if stale:
             plan.report(f"Converged (lack of improvement in inertia) at step {t}/{limit}")
             break
 
-    # Later batches find the weight that was drawn, without the emphasis.
-    drawn = t * size * total_weight(data) / n
-    weights = stream.means.weights * (drawn / stream.means.weights.sum())
-    means = DenseMeans(stream.means.single, weights, stream.means.centers())
-    spread = patience.average
-    stream = Stream(means, stream.seed, spread, spread * drawn, t * size, stream.reviewed_at)
-    if not plan.compute_labels and t * size < n:
+    means = stream.means.dense()
+    found = Fitted(stream, t, patience.average * sampler.total)
+    if plan.compute_labels or t * size >= n:
+        means, inertia = finish(data, means, stream.seed, found.inertia, plan.reassignment_ratio)
+        n_empty = int(np.count_nonzero(means.assigner.weights() == 0))
+        found = Fitted(stream, t, inertia, means.labels, n_empty)
+    else:
         data.require_finite()
-        return Fitted(stream, t, spread * total_weight(data))
-    return finish(data, stream, plan, t)
+    # Later batches meet the weight that was drawn, without the emphasis.
+    stream.weight = sampler.total * t * size / n
+    stream.inertia = found.inertia * t * size / n
+    means.weights = means.weights / means.weights.sum() * stream.weight
+    stream.means = means
+    return found
 
 
-def finish(data: Dataset, stream: Stream, plan: Plan, n_steps: int) -> Fitted:
-    """Label every row, and mend what no batch showed: a far row, or a cluster that has no row."""
-    k, single = plan.n_clusters, stream.means.single
-    means = DenseMeans(single, np.zeros(k), stream.means.centers())
+def finish(
+    data: Dataset, means: DenseMeans, seed: int, expected: float, ratio: float
+) -> tuple[DenseMeans, float]:
+    """Label every row, and mend what no batch showed: rows far from the rest, or empty clusters."""
+    k = len(means.weights)
     means.open(data, 1)
-    inertia, mended = means.label(), False
-    floor = stream.spread * total_weight(data) / 2
+    inertia = means.label()
+    if ratio and k > 1 and inertia > SURPRISE * expected:
+        means.weights = np.zeros(k)
+        stream = Stream(means, seed)
+        inertia = stream.make_room(1, 1.0).inertia
+        means = stream.means.dense()
     for _ in range(k):
-        if means.assigner.weights().all() or inertia == 0:
-            if not (plan.reassignment_ratio and inertia > 3 * floor and make_room(means, floor)):
-                break
+        if inertia == 0 or means.assigner.weights().all():
+            break
         step = lloyd(means.assigner, means.centers(), 1, 0).step
-        means.replace(np.arange(k), step.centers, np.zeros(k))
-        inertia, mended = step.inertia, True
-    weights = means.assigner.weights()
-    if mended:
-        scale = stream.means.weights.sum() / weights.sum()
-        stream.means = DenseMeans(single, weights * scale, means.centers())
-    return Fitted(stream, n_steps, inertia, means.labels, int((weights == 0).sum()))
+        means.replace(np.arange(k), step.centers, means.assigner.weights())
+        inertia = step.inertia
+    return means, inertia
 
 
 def variance(sample: Dataset) -> float:

@@ -11,14 +11,14 @@ from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.types import Doubles, Indices, Labels
 
 EPSILON = float(np.finfo(np.float64).eps)
-NORM_DRIFT = 2.0**-36  # of a running norm: less recounts it more often
-SCREEN_ERROR = {False: 2.0**-28, True: 2.0**-21}  # by `single`: above the drift, and the rounding
+NORM_DRIFT = 2.0**-36  # of a running norm, before it is recounted: less costs more recounts
+SCREEN_ERROR = {False: 2.0**-28, True: 2.0**-21}  # by `single`: covers the drift and the rounding
 CANCELLATION = 2.0**-8  # distances that are a smaller share of the norms need direct differences
-SUM_RANGE = 1e120  # a sum's length within this factor of 1 has a square that can be trusted
+SUM_RANGE = 1e70  # weights and lengths within this factor of 1 leave room to square their product
 
 
 class RunningMeans(ABC):
-    """Arrays are replaced and never written, or else `undo` restores them."""
+    """The arrays that one is made from stay as they are, or else `undo` restores them."""
 
     single: bool  # whether centres are rounded to float32
     weights: Doubles
@@ -43,7 +43,7 @@ class RunningMeans(ABC):
 
     @abstractmethod
     def replace(self, clusters: Indices, centers: Doubles, weights: Doubles) -> None:
-        """Make these clusters forget their rows, and start from other means."""
+        """Make these clusters forget their rows, and go on from other means."""
 
     @abstractmethod
     def centers(self) -> Doubles: ...
@@ -53,50 +53,63 @@ class RunningMeans(ABC):
         """The centres' squared lengths."""
 
     @abstractmethod
+    def gaps(self, cluster: int) -> Doubles:
+        """The squared distance from this centre to each."""
+
+    @abstractmethod
     def saved(self) -> dict[str, Any]:
         """The arguments that make an equal object."""
 
     @abstractmethod
     def undo(self) -> None:
-        """Restore the arrays that this object was made from."""
+        """Take back what was written since `open`."""
+
+    def dense(self) -> "DenseMeans":
+        return DenseMeans(self.single, self.weights, self.centers())
 
     def rounded(self, centers: Doubles) -> Doubles:
         return centers.astype(np.float32).astype(np.float64) if self.single else centers
 
 
 class DenseMeans(RunningMeans):
-    """A mean is its rounded centre plus a residual, so it is exact however far out it lies."""
+    """A mean is its rounded centre plus a residual, so it stays true however far out it lies."""
 
     def __init__(
         self, single: bool, weights: Doubles, centers: Doubles, residuals: Doubles | None = None
     ) -> None:
-        self.single, self.weights, self._centers = single, weights, centers
-        self.n_features = centers.shape[1]
+        self.single, self.weights, self.n_features = single, weights, centers.shape[1]
+        self._centers = centers
         self.residuals = np.zeros(centers.shape) if residuals is None else residuals
+
+    def dense(self) -> Self:
+        return self
 
     def open(self, batch: Dataset, passes: int) -> None:
         super().open(batch, passes)
         self.assigner = LocalAssigner(batch, len(self.weights), passes)
-        self.labels, self.started = self.assigner.labels, False
+        self.labels, self._assign = self.assigner.labels, self.assigner.start
 
     def label(self) -> float:
-        assign = self.assigner.assign if self.started else self.assigner.start
-        self.started = True
-        return assign(self._centers).inertia
+        step, self._assign = self._assign(self._centers), self.assigner.assign
+        self._batch_means = step.new_centers
+        return step.inertia
 
     def distances(self) -> Doubles:
         return self.batch.own_distances(self._centers, self.labels)
 
     def absorb(self, emphasis: float) -> float:
-        old, added = self._centers, emphasis * self.assigner.weights()
+        old, added, jumps = self._centers, emphasis * self.assigner.weights(), 0.0
+        if np.count_nonzero(self.weights) < len(added):
+            # A seed may be so far from its first rows that the way there would round.
+            old = np.where(self.weights[:, None], old, self._batch_means)
+            jumps = float(squared_lengths(old - self._centers).sum())
         self.weights = self.weights + added
-        shares = added / np.where(added, self.weights, 1)
         offsets, self._centers = self.assigner.moments.offsets(old), np.empty(old.shape)
         shift = self.batch.kernels.blend_means(
-            old, self.residuals, offsets, shares, self._centers, self.single
+            old, self.residuals, offsets, added / divisors(self.weights), self._centers, self.single
         )
         self.residuals = offsets
-        return shift
+        return shift + jumps
 
     def replace(self, clusters: Indices, centers: Doubles, weights: Doubles) -> None:
         rounded = self.rounded(centers)
@@ -104,11 +117,19 @@ class DenseMeans(RunningMeans):
         self.residuals = updated(self.residuals, clusters, centers - rounded)
         self.weights = updated(self.weights, clusters, weights)
 
+    def taken(self, clusters: Indices) -> "DenseMeans":
+        return DenseMeans(
+            self.single, self.weights[clusters], self._centers[clusters], self.residuals[clusters]
+        )
+
     def centers(self) -> Doubles:
         return self._centers
 
     def norms(self) -> Doubles:
         return squared_lengths(self._centers)
+
+    def gaps(self, cluster: int) -> Doubles:
+        return squared_lengths(self._centers - self._centers[cluster])
 
     def saved(self) -> dict[str, Any]:
         return {
@@ -119,7 +140,7 @@ class DenseMeans(RunningMeans):
         }
 
     def undo(self) -> None:
-        """Nothing was written."""
+        """Nothing is ever written: a change makes a new array."""
 
 
 class SparseMeans(RunningMeans):
@@ -132,81 +153,81 @@ class SparseMeans(RunningMeans):
     def __init__(
         self, single: bool, weights: Doubles, sums: Doubles, squares: Doubles, drift: Doubles
     ) -> None:
-        self.single, self.weights, self.squares, self.drift = single, weights, squares, drift
+        self.single, self.weights, self.n_features = single, weights, len(sums)
         self.sums: Doubles = np.require(sums, requirements="CW")
-        self.n_features = len(sums)
-        self.overwritten: list[tuple[Doubles, Any, Doubles]] = []
+        self.squares, self.drift = squares, drift
+        self._overwritten: list[tuple[Doubles, Any, Doubles]] = []
 
     @classmethod
     def of(cls, means: RunningMeans) -> Self:
-        sums = np.multiply(means.centers().T, divisors(means.weights), order="C")
-        squares = squared_lengths(sums.T)
-        return cls(means.single, means.weights, sums, squares, np.zeros_like(squares))
+        scale = divisors(means.weights)
+        sums = np.multiply(means.centers().T, scale, order="C")
+        return cls(means.single, means.weights, sums, means.norms() * scale**2, np.zeros(len(scale)))
+
+    def open(self, batch: Dataset, passes: int) -> None:
+        super().open(batch, passes)
+        self._overwritten, self._row_weights = [], row_weights(batch)
 
     def label(self) -> float:
-        batch, scale = self.batch, divisors(self.weights)
-        norms = self.norms()
+        batch, norms = self.batch, self.norms()
         self.labels, self._distances = batch.kernels.SumScreen(batch.rows, batch.team).label(
-            self.sums, 1 / scale, norms, SCREEN_ERROR[self.single]
+            self.sums, 1 / divisors(self.weights), norms, SCREEN_ERROR[self.single]
         )
-        unsure = np.flatnonzero(self.labels < 0)
-        sizes = norms[self.labels]
-        if (
-            scale.min() < 1 / SUM_RANGE
-            or not self._total(self._distances - CANCELLATION * sizes) > 0
-        ):
-            unsure = np.arange(batch.n_samples)
+        with np.errstate(invalid="ignore"):
+            margin = ((self._distances - CANCELLATION * norms[self.labels]) * self._row_weights).sum()
+        unsure = np.flatnonzero(self.labels < 0) if margin > 0 else np.arange(batch.n_samples)
         if len(unsure):
-            rows, centers = Dataset(batch.X[unsure], len(norms), n_jobs=1), self.centers()
+            rows, centers = Dataset(batch.X[unsure], len(norms), None, batch.team.size), self.centers()
             self.labels[unsure] = labels = queries.nearest(rows, centers)
             self._distances[unsure] = rows.own_distances(centers, labels)
-        return self._total(self._distances)
-
-    def _total(self, values: Doubles) -> float:
-        weights = self.batch.weights
-        return float((values if weights is None else values * weights).sum())
+        inertia = float((self._distances * self._row_weights).sum())
+        if not np.isfinite(inertia):
+            raise FloatingPointError("not finite")
+        return inertia
 
     def distances(self) -> Doubles:
         return self._distances
 
     def absorb(self, emphasis: float) -> float:
-        batch, k = self.batch, len(self.weights)
-        weights = emphasis * (np.ones(batch.n_samples) if batch.weights is None else batch.weights)
+        X, k = self.batch.X, len(self.weights)
+        weights, lengths = emphasis * self._row_weights, np.diff(X.indptr)
         added = np.bincount(self.labels, weights, k)
-        old_norms, old_squares, old_scale = self.norms(), self.squares, divisors(self.weights)
-
-        lengths = np.diff(batch.X.indptr)
         owners = self.labels.astype(np.intp).repeat(lengths)
-        places = batch.X.indices[: len(owners)] * np.intp(k) + owners
-        amounts = batch.values * weights.repeat(lengths)
+        places = X.indices[: len(owners)].astype(np.intp) * k + owners
+        amounts = self.batch.values * weights.repeat(lengths)
         flat = self.sums.reshape(-1)
-        overlaps = np.bincount(owners, amounts * flat[places], k) + old_squares * (self.weights > 0)
-        first_fed = np.flatnonzero((self.weights == 0) & (added > 0))
-        if len(first_fed):
-            self._set_columns(first_fed, np.zeros((len(first_fed), 1)))
-        overlaps[added == 0] = old_squares[added == 0]
 
-        old = flat[places]
-        self.overwritten.append((flat, places, old))
+        old_norms, old_scale, old = self.norms(), divisors(self.weights), flat[places]
+        overlaps = np.bincount(owners, amounts * old, k) + self.squares  # of old and new sums
+        seeds = np.flatnonzero((self.weights == 0) & (added > 0))
+        if len(seeds):
+            overlaps[seeds] -= self.squares[seeds]
+            self._set_columns(seeds, np.zeros((len(seeds), 1)))
+            old = flat[places]
+        self._overwritten.append((flat, places, old))
         np.add.at(flat, places, amounts)
-        new = flat[places]
+        self._follow_squares(owners, amounts, old, flat[places])
+        self.weights = self.weights + added
+        products = overlaps / old_scale / divisors(self.weights)
+        return max(0.0, float((old_norms + self.norms() - 2 * products).sum()))
+
+    def _follow_squares(self, owners: Indices, amounts: Doubles, old: Doubles, new: Doubles) -> None:
+        k = len(self.weights)
         # The amounts for one place add up to new - old, and so these terms to new^2 - old^2.
         self.squares = self.squares + np.bincount(owners, amounts * (new + old), k)
-        turnover = np.bincount(owners, (abs(old) + abs(new) + abs(amounts)) ** 2, k)
+        turnover = np.bincount(owners, old * old + new * new + amounts * amounts, k)
         self.drift = self.drift + EPSILON * (turnover + abs(self.squares))
         stale = np.flatnonzero(self.drift > NORM_DRIFT * self.squares)
-        self.squares[stale], self.drift[stale] = squared_lengths(self.sums[:, stale].T), 0
-        self.weights = self.weights + added
-        cross = overlaps / old_scale / divisors(self.weights)
-        return max(0.0, float((old_norms + self.norms() - 2 * cross).sum()))
+        if len(stale):
+            self.squares[stale], self.drift[stale] = squared_lengths(self.sums.T[stale]), 0
 
     def replace(self, clusters: Indices, centers: Doubles, weights: Doubles) -> None:
         self._set_columns(clusters, centers * divisors(weights)[:, None])
         self.weights = updated(self.weights, clusters, weights)
 
     def _set_columns(self, clusters: Indices, sums: Doubles) -> None:
-        self.overwritten.append((self.sums, (slice(None), clusters), self.sums.take(clusters, 1)))
-        self.sums[:, clusters] = sums.T
+        self._overwritten.append((self.sums.T, clusters, self.sums.T[clusters]))
+        self.sums.T[clusters] = sums
         self.squares = updated(self.squares, clusters, squared_lengths(sums))
         self.drift = updated(self.drift, clusters, 0)
 
@@ -214,19 +235,41 @@ class SparseMeans(RunningMeans):
         return self.rounded(np.divide(self.sums.T, divisors(self.weights)[:, None], order="C"))
 
     def norms(self) -> Doubles:
-        scale = divisors(self.weights)
-        return self.squares / scale / scale
+        return self.squares / divisors(self.weights) ** 2
+
+    def gaps(self, cluster: int) -> Doubles:
+        scale, norms = divisors(self.weights), self.norms()
+        products = np.einsum("f,fj->j", self.sums[:, cluster] / scale[cluster], self.sums) / scale
+        gaps: Doubles = norms + norms[cluster] - 2 * products
+        return gaps
 
     def saved(self) -> dict[str, Any]:
         return {key: vars(self)[key] for key in ("single", "weights", "sums", "squares", "drift")}
 
     def undo(self) -> None:
-        for array, places, values in reversed(self.overwritten):
+        for array, places, values in reversed(self._overwritten):
             array[places] = values
 
 
 def restored(saved: dict[str, Any]) -> RunningMeans:
     return SparseMeans(**saved) if "sums" in saved else DenseMeans(**saved)
+
+
+def suits_sums(means: RunningMeans, batch: Dataset, spread: float, emphasis: float) -> bool:
+    """Whether sums about the origin keep the digits of clusters this tight, and can be squared."""
+    weights, largest = means.weights, float(np.abs(batch.values).max(initial=0))
+    sizes = np.concatenate([weights, [largest, spread**0.5], emphasis * row_weights(batch)])
+    if not np.all((sizes == 0) | ((sizes > 1 / SUM_RANGE) & (sizes < SUM_RANGE))):
+        return False
+    norms = means.norms()
+    return bool(
+        norms.max() < SUM_RANGE**2
+        and spread > CANCELLATION * np.average(norms, weights=weights if weights.any() else None)
+    )
+
+
+def row_weights(data: Dataset) -> Doubles:
+    return np.ones(data.n_samples) if data.weights is None else data.weights
 
 
 def divisors(weights: Doubles) -> Doubles:

@@ -3,7 +3,6 @@
 import copy
 import math
 import warnings
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self
 
@@ -175,12 +174,13 @@ class MiniBatchKMeans(CenterModel):
             check_parameters(type(self).__name__, before)
             X, attributes = self._matching_input(X, stream.means.n_features), {}
         weights = inputs.as_weights(sample_weight, X.shape[0])
+        original = stream and stream.means
         try:
             with self._dataset(X, self.n_clusters, weights) as batch:
                 if stream is None:
                     random = random_generator(self.random_state)
                     plan = self._plan(batch, self._number_of_runs(RANDOM_RESTARTS), random)
-                    stream = minibatch.start(minibatch.Sampler(batch, plan, random))
+                    stream, _ = minibatch.start(minibatch.Sampler(batch, plan, random))
                 progress = stream.step(batch, self.reassignment_ratio, 1 + self.compute_labels)
                 minibatch.report_reassigned(self._report, progress.n_reassigned)
                 if self.compute_labels:
@@ -190,8 +190,8 @@ class MiniBatchKMeans(CenterModel):
             attributes.update(_stream=stream.saved(), n_steps_=before.get("n_steps_", 0) + 1)
             self._replace(attributes, stale=("cluster_centers_", "labels_", "inertia_"))
         except BaseException:
-            if stream is not None:
-                stream.original.undo()
+            if original:
+                original.undo()
             self.__dict__ = before
             raise
         return self
@@ -272,12 +272,15 @@ class MiniBatchKMeans(CenterModel):
                     stacklevel=3,
                 )
             init_size = INIT_SIZE_FACTOR * k
-        init: str | Callable[[Dataset], Callable[[], Doubles]]
+
+        def given_centers(sample: Dataset) -> Doubles:
+            source = self._seeding(sample, random)
+            assert callable(source)
+            return source()
+
         return minibatch.Plan(
             k,
-            self.init
-            if isinstance(self.init, str)
-            else lambda X: self._seeding(self._dataset(X, k, None), random)(),
+            self.init if isinstance(self.init, str) else given_centers,
             n_init,
             int(init_size),
             batch_size,
