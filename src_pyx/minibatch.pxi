@@ -22,6 +22,64 @@ def blend_means(
     return shift
 
 
+def add_to_sums(
+    Rows rows, const int[::1] labels, double emphasis, double[:, ::1] sums, list overwritten
+):
+    """Add each weighted sparse row to its label's column of `sums`, and note how to undo that.
+
+    Return three sums over each column: old * added, new^2 - old^2, and the size of those terms.
+    """
+    cdef Py_ssize_t i, at, j, k = sums.shape[1]
+    cdef double* flat = &sums[0, 0]
+    cdef Py_ssize_t[::1] places = np.empty(rows.n_stored, np.intp)
+    cdef double[::1] old = np.empty(rows.n_stored)
+    cdef double[:, ::1] totals = np.zeros((3, k))
+    cdef double amount, before, after, weight
+    for i in range(rows.n_samples):
+        for at in range(rows.starts[i], rows.starts[i + 1]):
+            places[at] = rows.columns[at] * k + labels[i]
+            old[at] = flat[places[at]]
+    overwritten.append((sums.base.reshape(-1), places.base, old.base))
+    for i in range(rows.n_samples):
+        j, weight = labels[i], emphasis * rows.weight(i)
+        for at in range(rows.starts[i], rows.starts[i + 1]):
+            amount = weight * (rows.floats[at] if rows.single else rows.doubles[at])
+            before = flat[places[at]]
+            flat[places[at]] = after = before + amount
+            totals[0, j] += old[at] * amount
+            totals[1, j] += (after - before) * (after + before)
+            totals[2, j] += after * after + before * before
+    return totals.base
+
+
+cdef inline void tile_dots(Row row, const double* sums, Py_ssize_t k, double* out) noexcept nogil:
+    cdef Vec[double] dots[4]
+    cdef Py_ssize_t f, v
+    for v in range(4):
+        dots[v] = splat[double](0)
+    for f in range(row.count):
+        for v in range(4):
+            dots[v] = dots[v] + splat[double](row.values[f]) * load(
+                sums + row.columns[f] * k + v * DOUBLE_LANES
+            )
+    for v in range(4):
+        store(out + v * DOUBLE_LANES, dots[v])
+
+
+cdef inline void column_dots(Row row, const double* sums, Py_ssize_t k, double* out) noexcept nogil:
+    """The dot products of a sparse row with each of `k` columns. The last tile may overlap."""
+    cdef Py_ssize_t f, j, tile, width = 4 * DOUBLE_LANES
+    if k >= width:
+        for tile in range(ceil_div(k, width)):
+            j = min(tile * width, k - width)
+            tile_dots(row, sums + j, k, out + j)
+        return
+    memset(out, 0, k * sizeof(double))
+    for f in range(row.count):
+        for j in range(k):
+            out[j] += row.values[f] * sums[row.columns[f] * k + j]
+
+
 @cython.final
 cdef class SumScreen(Job):
     """Labels sparse rows without forming the centres: centre j is `sums[:, j] * factors[j]`.
@@ -63,14 +121,13 @@ cdef class SumScreen(Job):
         cdef double* scores = <double*> area(self.scores, thread)
         cdef const double* norms = &self.norms[0]
         cdef const double* factors = &self.factors[0]
-        cdef const double* column
         cdef Py_ssize_t f, j, best = 0, ruled_out = 0, k = self.norms.shape[0]
-        cdef double value, least = INFINITY, norm = squared_norm(row.values, row.count)
-        memset(scores, 0, k * sizeof(double))
-        for f in range(row.count):
-            column, value = &self.sums[row.columns[f], 0], row.values[f]
-            for j in range(k):
-                scores[j] += value * column[j]
+        cdef double least = INFINITY, norm = squared_norm(row.values, row.count)
+        if i + 1 < self.rows.n_samples:
+            for f in range(self.rows.starts[i + 1], self.rows.starts[i + 2]):
+                for j in range(ceil_div(k, CACHE_LINE // sizeof(double))):
+                    prefetch(<const char*> &self.sums[self.rows.columns[f], 0] + j * CACHE_LINE)
+        column_dots(row, &self.sums[0, 0], k, scores)
         for j in range(k):
             scores[j] = norms[j] - 2 * scores[j] * factors[j]
         for j in range(k):

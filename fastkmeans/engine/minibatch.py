@@ -20,7 +20,7 @@ from fastkmeans.engine.types import Doubles, Labels, Matrix
 # Seeding with more centres than needed, and merging, spreads them better than k-means++ does.
 OVERSEEDING = 2
 OVERSEEDING_ROWS = 4  # of the sample, for each centre: with fewer, the merges follow noise
-SEED_ITERATIONS = 2  # of Lloyd on the sample, before merging and after: more fits only its noise
+SEED_ITERATIONS = 1  # of Lloyd on the sample, before merging and after: more fits only its noise
 # Batch t counts t ** RECENCY times, because the early ones were labelled by poor centres. More
 # converges in fewer steps, and averages over fewer rows.
 RECENCY = 2
@@ -43,13 +43,18 @@ class Plan:
     n_jobs: int | None
     report: Callable[[str], object]  # hears scikit-learn's phrases, which programs search for
 
+    @property
+    def draws_seeds(self) -> bool:
+        """Otherwise the user has chosen the initial centres."""
+        return isinstance(self.init, str) and self.init != "first"
+
 
 class Fitted(NamedTuple):
     stream: Stream
     n_steps: int
     inertia: float
-    labels: Labels | None = None
-    n_empty: int = 0
+    labels: Labels | None
+    n_empty: int
 
 
 class Sampler:
@@ -82,7 +87,7 @@ def start(sampler: Sampler) -> tuple[Stream, Doubles]:
     require_room_for_centers(OVERSEEDING * k, d)
     sample = data if plan.init == "first" else sampler.draw(plan.init_size)
     columns: slice | Labels = slice(None)
-    if isinstance(plan.init, str) and sample.sparse and len(sample.values):
+    if plan.draws_seeds and sample.sparse and len(sample.values):
         columns, X = used_columns(sample.X)
         sample = Dataset(X, k, sample.weights, plan.n_jobs)
     assigner = LocalAssigner(sample, k, plan.n_init * 2 * (SEED_ITERATIONS + 1))
@@ -113,7 +118,7 @@ def seed(assigner: LocalAssigner, plan: Plan, random: RandomState) -> Step:
     sample, k, init = assigner.data, plan.n_clusters, plan.init
     if not isinstance(init, str):
         return assigner.start(init(sample))
-    n_iter = 0 if init == "first" else min(SEED_ITERATIONS, plan.max_iter - 1)
+    n_iter = min(SEED_ITERATIONS, plan.max_iter - 1) if plan.draws_seeds else 0
     overseed = n_iter and 1 < k <= sample.n_samples / (OVERSEEDING * OVERSEEDING_ROWS)
     centers = initial_centers(assigner, Settings(OVERSEEDING * k if overseed else k, init), random)
     if overseed:
@@ -129,23 +134,46 @@ class Patience:
         self.rate = min(1.0, 2 * size / (n_samples + 1))
         self.warm_up = max(1, min(n_samples, WARM_UP_ROWS * plan.n_clusters) // size)
         self.limit = math.inf if plan.max_no_improvement is None else plan.max_no_improvement
-        self.average, self.least, self.n_stale = 0.0, math.inf, 0
+        self.average, self.least, self.n_seen, self.n_stale = 0.0, math.inf, 0, 0
 
-    def runs_out(self, t: int, inertia: float) -> bool:
+    def observe(self, inertia: float) -> None:
+        self.n_seen += 1
         # Until it has that reach, the average weighs batches by their recency, as the centres do.
-        self.average += max(self.rate, (RECENCY + 1) / (t + RECENCY)) * (inertia - self.average)
+        rate = max(self.rate, (RECENCY + 1) / (self.n_seen + RECENCY))
+        self.average += rate * (inertia - self.average)
         self.n_stale += 1
         if self.average < (1 - LEAST_GAIN) * self.least:
             self.least, self.n_stale = self.average, 0
-        return t > self.warm_up and self.n_stale >= self.limit
+
+    def is_spent(self) -> bool:
+        return self.n_seen > self.warm_up and self.n_stale >= self.limit
 
 
 def fit(data: Dataset, plan: Plan, random: RandomState) -> Fitted:
     sampler = Sampler(data, plan, random)
     stream, shares = start(sampler)
-    n, size = data.n_samples, min(plan.batch_size, data.n_samples)
-    if isinstance(plan.init, str) and plan.init != "first":  # the centres are the sample's means
+    if plan.draws_seeds:  # the centres stand for the sample's rows
         stream.means.weights = shares * stream.weight
+    n_steps, spread = descend(stream, sampler)
+    epochs = n_steps * min(plan.batch_size / data.n_samples, 1)
+
+    means, inertia = stream.means.dense(), spread * sampler.total
+    labels, n_empty = None, 0
+    if plan.compute_labels or epochs >= 1:
+        means, inertia = finish(data, means, stream.seed, inertia, plan.reassignment_ratio)
+        labels, n_empty = means.labels, int(np.count_nonzero(means.assigner.weights() == 0))
+    else:
+        data.require_finite()
+    # Later batches meet the weight that was drawn, without the emphasis.
+    stream.means, stream.inertia, stream.weight = means, epochs * inertia, epochs * sampler.total
+    means.weights = means.weights / means.weights.sum() * stream.weight
+    return Fitted(stream, n_steps, inertia, labels, n_empty)
+
+
+def descend(stream: Stream, sampler: Sampler) -> tuple[int, float]:
+    """Step until a rule stops it. Return the steps, and the smoothed inertia of a unit of weight."""
+    plan, n = sampler.plan, sampler.data.n_samples
+    size = min(plan.batch_size, n)
     tolerance = plan.tol and plan.tol * variance(sampler.draw(plan.init_size))
     limit, patience = plan.max_iter * n // size, Patience(plan, size, n)
     row_weight = 1.0 if size == n else sampler.total / n
@@ -154,34 +182,20 @@ def fit(data: Dataset, plan: Plan, random: RandomState) -> Fitted:
         progress = stream.step(batch, plan.reassignment_ratio, 1, row_weight * t**RECENCY)
         report_reassigned(plan.report, progress.n_reassigned)
         spread = progress.inertia / total_weight(batch)
-        stale = patience.runs_out(t, spread)
+        if not progress.novel:
+            patience.observe(spread)
         plan.report(
             f"Minibatch step {t}/{limit}: mean batch inertia: {spread},"
             f" ewa inertia: {patience.average}"
         )
-        # Recency lengthens each move by this factor, which `tol` should not feel.
-        shift = progress.shift / (RECENCY + 1) ** 2
-        if t > 1 and tolerance and shift <= tolerance and not progress.n_reassigned:
+        # Recency lengthens each move by RECENCY + 1, which `tol` should not feel.
+        if t > 1 and tolerance and progress.shift <= tolerance * (RECENCY + 1) ** 2:
             plan.report(f"Converged (small centers change) at step {t}/{limit}")
             break
-        if stale:
+        if patience.is_spent():
             plan.report(f"Converged (lack of improvement in inertia) at step {t}/{limit}")
             break
-
-    means = stream.means.dense()
-    found = Fitted(stream, t, patience.average * sampler.total)
-    if plan.compute_labels or t * size >= n:
-        means, inertia = finish(data, means, stream.seed, found.inertia, plan.reassignment_ratio)
-        n_empty = int(np.count_nonzero(means.assigner.weights() == 0))
-        found = Fitted(stream, t, inertia, means.labels, n_empty)
-    else:
-        data.require_finite()
-    # Later batches meet the weight that was drawn, without the emphasis.
-    stream.weight = sampler.total * t * size / n
-    stream.inertia = found.inertia * t * size / n
-    means.weights = means.weights / means.weights.sum() * stream.weight
-    stream.means = means
-    return found
+    return t, patience.average
 
 
 def finish(
@@ -194,8 +208,9 @@ def finish(
     if ratio and k > 1 and inertia > SURPRISE * expected:
         means.weights = np.zeros(k)
         stream = Stream(means, seed)
-        inertia = stream.make_room(1, 1.0).inertia
+        stream.make_room(1, 1.0)
         means = stream.means.dense()
+        inertia = means.label()
     for _ in range(k):
         if inertia == 0 or means.assigner.weights().all():
             break

@@ -39,7 +39,10 @@ class RunningMeans(ABC):
 
     @abstractmethod
     def absorb(self, emphasis: float) -> float:
-        """Add the labelled rows, with `emphasis` times their weight. Return the squared shift."""
+        """Add the labelled rows, with `emphasis` times their weight.
+
+        Return the centres' summed squared shift; infinity if a cluster got its first rows.
+        """
 
     @abstractmethod
     def replace(self, clusters: Indices, centers: Doubles, weights: Doubles) -> None:
@@ -98,18 +101,18 @@ class DenseMeans(RunningMeans):
         return self.batch.own_distances(self._centers, self.labels)
 
     def absorb(self, emphasis: float) -> float:
-        old, added, jumps = self._centers, emphasis * self.assigner.weights(), 0.0
+        old, added, seeded = self._centers, emphasis * self.assigner.weights(), False
         if np.count_nonzero(self.weights) < len(added):
             # A seed may be so far from its first rows that the way there would round.
             old = np.where(self.weights[:, None], old, self._batch_means)
-            jumps = float(squared_lengths(old - self._centers).sum())
+            seeded = bool(added[self.weights == 0].any())
         self.weights = self.weights + added
         offsets, self._centers = self.assigner.moments.offsets(old), np.empty(old.shape)
         shift = self.batch.kernels.blend_means(
             old, self.residuals, offsets, added / divisors(self.weights), self._centers, self.single
         )
         self.residuals = offsets
-        return shift + jumps
+        return np.inf if seeded else shift
 
     def replace(self, clusters: Indices, centers: Doubles, weights: Doubles) -> None:
         rounded = self.rounded(centers)
@@ -189,37 +192,23 @@ class SparseMeans(RunningMeans):
         return self._distances
 
     def absorb(self, emphasis: float) -> float:
-        X, k = self.batch.X, len(self.weights)
-        weights, lengths = emphasis * self._row_weights, np.diff(X.indptr)
-        added = np.bincount(self.labels, weights, k)
-        owners = self.labels.astype(np.intp).repeat(lengths)
-        places = X.indices[: len(owners)].astype(np.intp) * k + owners
-        amounts = self.batch.values * weights.repeat(lengths)
-        flat = self.sums.reshape(-1)
-
-        old_norms, old_scale, old = self.norms(), divisors(self.weights), flat[places]
-        overlaps = np.bincount(owners, amounts * old, k) + self.squares  # of old and new sums
-        seeds = np.flatnonzero((self.weights == 0) & (added > 0))
+        batch, old_norms, old_scale = self.batch, self.norms(), divisors(self.weights)
+        added = emphasis * np.bincount(self.labels, batch.weights, len(self.weights))
+        seeds = ((self.weights == 0) & (added > 0)).nonzero()[0]
         if len(seeds):
-            overlaps[seeds] -= self.squares[seeds]
             self._set_columns(seeds, np.zeros((len(seeds), 1)))
-            old = flat[places]
-        self._overwritten.append((flat, places, old))
-        np.add.at(flat, places, amounts)
-        self._follow_squares(owners, amounts, old, flat[places])
-        self.weights = self.weights + added
-        products = overlaps / old_scale / divisors(self.weights)
-        return max(0.0, float((old_norms + self.norms() - 2 * products).sum()))
-
-    def _follow_squares(self, owners: Indices, amounts: Doubles, old: Doubles, new: Doubles) -> None:
-        k = len(self.weights)
-        # The amounts for one place add up to new - old, and so these terms to new^2 - old^2.
-        self.squares = self.squares + np.bincount(owners, amounts * (new + old), k)
-        turnover = np.bincount(owners, old * old + new * new + amounts * amounts, k)
+        overlaps, growth, turnover = batch.kernels.add_to_sums(
+            batch.rows, self.labels, emphasis, self.sums, self._overwritten
+        )
+        products = self.squares + overlaps  # of the old and the new sums
+        self.weights, self.squares = self.weights + added, self.squares + growth
         self.drift = self.drift + EPSILON * (turnover + abs(self.squares))
-        stale = np.flatnonzero(self.drift > NORM_DRIFT * self.squares)
+        stale = (self.drift > NORM_DRIFT * self.squares).nonzero()[0]
         if len(stale):
             self.squares[stale], self.drift[stale] = squared_lengths(self.sums.T[stale]), 0
+        products /= old_scale * divisors(self.weights)
+        shift = float((old_norms + self.norms() - 2 * products).sum())
+        return np.inf if len(seeds) else max(0.0, shift)
 
     def replace(self, clusters: Indices, centers: Doubles, weights: Doubles) -> None:
         self._set_columns(clusters, centers * divisors(weights)[:, None])
@@ -257,15 +246,14 @@ def restored(saved: dict[str, Any]) -> RunningMeans:
 
 def suits_sums(means: RunningMeans, batch: Dataset, spread: float, emphasis: float) -> bool:
     """Whether sums about the origin keep the digits of clusters this tight, and can be squared."""
-    weights, largest = means.weights, float(np.abs(batch.values).max(initial=0))
-    sizes = np.concatenate([weights, [largest, spread**0.5], emphasis * row_weights(batch)])
-    if not np.all((sizes == 0) | ((sizes > 1 / SUM_RANGE) & (sizes < SUM_RANGE))):
+    weights, norms = means.weights, means.norms()
+    added = [1.0] if batch.weights is None else batch.weights
+    sizes = np.concatenate([weights, emphasis * np.asarray(added), [spread**0.5]])
+    largest = max(sizes.max(), norms.max() ** 0.5, float(abs(batch.values).max(initial=0)))
+    if not (largest < SUM_RANGE and sizes[sizes > 0].min() > 1 / SUM_RANGE):
         return False
-    norms = means.norms()
-    return bool(
-        norms.max() < SUM_RANGE**2
-        and spread > CANCELLATION * np.average(norms, weights=weights if weights.any() else None)
-    )
+    shares = weights if weights.any() else np.ones(len(weights))
+    return bool(spread * shares.sum() > CANCELLATION * (shares * norms).sum())
 
 
 def row_weights(data: Dataset) -> Doubles:

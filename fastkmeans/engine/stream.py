@@ -24,15 +24,16 @@ from fastkmeans.engine.types import Indices
 SPARSE_FORM_SIZE = 50_000  # of k x d: below it, a pass over the centres is quicker than avoiding it
 SURPRISE = 2.0  # times the usual inertia, that calls for new centres: less calls on noise too
 LEAST_EXCESS = 0.1  # of a cluster's inertia so far: a batch that costs less cannot pay for a merge
-LEAST_NEWCOMERS = 4  # and
-NEWCOMER_SHARE = 0.25  # of k: more adapts sooner, and takes longer to merge
+NEWCOMER_SHARE = 0.25  # of k, that such a batch is offered: more adapts sooner, and merges longer
+LEAST_NEWCOMERS, MOST_NEWCOMERS = 4, 32
 REVIEW_ROWS = 10  # for each cluster, before the first review: fewer say little about its weight
 REVIEW_GROWTH = 2  # of the rows seen, between reviews: less gives a moved centre less time to grow
 
 
 class Progress(NamedTuple):
     inertia: float  # of the batch, before it moved the centres
-    shift: float
+    novel: bool  # the batch got centres of its own, and `inertia` is about those
+    shift: float  # infinite if a centre jumped
     n_reassigned: int
 
 
@@ -63,36 +64,39 @@ class Stream:
         self.means.open(batch, passes)
         inertia, weight = self.means.label(), total_weight(batch)
         self.n_rows += batch.n_samples
-        if ratio and self.is_surprised(emphasis * inertia, emphasis * weight):
-            inertia, shift, n_reassigned = self.make_room(passes, emphasis)
+        novel = ratio > 0 and self._is_surprised(emphasis * inertia, emphasis * weight)
+        if novel:
+            shift, n_reassigned = np.inf, self.make_room(passes, emphasis)
+            inertia = self.means.label()
         else:
             shift, n_reassigned = self.means.absorb(emphasis), 0
         self.inertia += emphasis * inertia
         self.weight += emphasis * weight
         if ratio:
             n_reassigned += self._reassign(self._idle_clusters(ratio), emphasis)
-        return Progress(inertia, shift, n_reassigned)
+        return Progress(inertia, novel, np.inf if n_reassigned else shift, n_reassigned)
 
     def _choose_form(self, batch: Dataset, emphasis: float) -> None:
         means = self.means
-        large = batch.sparse and len(means.weights) * batch.n_features > SPARSE_FORM_SIZE
-        if not (large and suits_sums(means, batch, self.spread, emphasis)):
+        large = len(means.weights) * batch.n_features > max(SPARSE_FORM_SIZE, len(batch.values))
+        if not (batch.sparse and large and suits_sums(means, batch, self.spread, emphasis)):
             self.means = means.dense()
         elif not isinstance(means, SparseMeans):
             self.means = SparseMeans.of(means)
 
-    def is_surprised(self, inertia: float, weight: float) -> bool:
+    def _is_surprised(self, inertia: float, weight: float) -> bool:
         k = len(self.means.weights)
         usual = max(SURPRISE * self.spread * weight, LEAST_EXCESS * self.inertia / k)
         return k > 1 and self.weight > 0 and inertia > usual
 
-    def make_room(self, passes: int, emphasis: float) -> Progress:
+    def make_room(self, passes: int, emphasis: float) -> int:
         """Absorb the labelled batch with extra centres, then merge until there are k again.
 
-        No weight is lost, and a cluster that does not merge keeps its number.
+        No weight is lost, and a cluster that does not merge keeps its number. Return how many of
+        the extra centres are left.
         """
         batch, k = self.means.batch, len(self.means.weights)
-        rows = self._costly_rows(max(LEAST_NEWCOMERS, int(NEWCOMER_SHARE * k)))
+        rows = self._costly_rows(min(MOST_NEWCOMERS, max(LEAST_NEWCOMERS, int(NEWCOMER_SHARE * k))))
         means = self.means.dense().taken(np.arange(k + len(rows)) % k)
         means.replace(np.arange(k, k + len(rows)), batch.take(rows), np.zeros(len(rows)))
         means.open(batch, 1)
@@ -107,7 +111,7 @@ class Stream:
         slots[np.isin(slots, numbers, invert=True)] = newcomers
         self.means = means.taken(slots)
         self.means.open(batch, passes)
-        return Progress(self.means.label(), np.inf, len(newcomers))
+        return len(newcomers)
 
     def _idle_clusters(self, ratio: float) -> Indices:
         """Those without weight and, at a review, those that are both light and of little use."""

@@ -14,7 +14,7 @@ from fastkmeans.engine import minibatch
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.running_means import DenseMeans, RunningMeans, restored
 from fastkmeans.engine.stream import Stream
-from fastkmeans.engine.types import Doubles, Floats, Matrix
+from fastkmeans.engine.types import Doubles, Floats
 from fastkmeans.estimators import inputs
 from fastkmeans.estimators.base import CenterModel
 from fastkmeans.estimators.parameters import check_parameters, random_generator
@@ -29,9 +29,9 @@ class MiniBatchKMeans(CenterModel):
     Parameters
     ----------
     n_clusters : int, default=8
-    init : {"k-means++", "random", "first"}, array-like or callable, default="k-means++"
-        As for `KMeans`, on a sample of `init_size` rows. A few Lloyd iterations on that sample
-        follow "k-means++" and "random".
+    init : str, array-like or callable, default="k-means++"
+        As for `KMeans`, on a sample of `init_size` rows. Centers that are drawn at random are then
+        improved on that sample. Given centers, and those of "first", are used as they are.
     max_iter : int, default=100
         The most epochs in `fit`. An epoch draws as many rows as X has.
     batch_size : int, default=1024
@@ -46,15 +46,17 @@ class MiniBatchKMeans(CenterModel):
         If positive, `fit` stops when a step's summed squared shift of the centers is at most `tol`
         times the mean variance of the features.
     max_no_improvement : int or None, default=10
-        `fit` stops when the smoothed inertia of the batches has not fallen for this many steps.
+        `fit` stops when the smoothed inertia of the batches has not fallen by 0.1% in this many
+        steps, but not before it has drawn an epoch or 2,000 rows for each cluster.
     init_size : int or None, default=None
         The rows to seed from. None is `3 * batch_size`, or `3 * n_clusters` if that is too few.
     n_init : "auto" or int, default="auto"
         The number of seedings, of which the best is used. "auto" is 3 for "random" or a callable,
         and otherwise 1.
     reassignment_ratio : float, default=0.01
-        A center with less than this share of the heaviest one's weight is moved to a row, unless
-        it serves a group that lies far from the others. With 0, no step reassigns a center.
+        A center is moved to a row if it has less than this share of the heaviest one's weight, and
+        saves less than this share of an average cluster's inertia. With 0, no step moves a center
+        except to its rows' mean, not even for a batch that is unlike the earlier ones.
     n_jobs : int or None, default=None
         As for `KMeans`. The result is the same, bit for bit, for any value.
 
@@ -66,7 +68,7 @@ class MiniBatchKMeans(CenterModel):
         The nearest center of each row of the latest input. Only with `compute_labels`.
     inertia_ : float
         The inertia of the latest input. Without `compute_labels`, `fit` may estimate it from the
-        batches, and `partial_fit` does not set it.
+        batches, and `partial_fit` gives that of the batch before it moved the centers.
     n_iter_ : int
         The epochs that `fit` began.
     n_steps_ : int
@@ -172,7 +174,8 @@ class MiniBatchKMeans(CenterModel):
             X, attributes = self._training_input(X)
         else:
             check_parameters(type(self).__name__, before)
-            X, attributes = self._matching_input(X, stream.means.n_features), {}
+            X = self._matching_input(X, stream.means.n_features)
+            attributes = {"n_features_in_": X.shape[1]}
         weights = inputs.as_weights(sample_weight, X.shape[0])
         original = stream and stream.means
         try:
@@ -183,12 +186,13 @@ class MiniBatchKMeans(CenterModel):
                     stream, _ = minibatch.start(minibatch.Sampler(batch, plan, random))
                 progress = stream.step(batch, self.reassignment_ratio, 1 + self.compute_labels)
                 minibatch.report_reassigned(self._report, progress.n_reassigned)
+                attributes.update(inertia_=progress.inertia)
                 if self.compute_labels:
                     attributes.update(inertia_=stream.means.label(), labels_=stream.means.labels)
             if isinstance(stream.means, DenseMeans):
                 attributes.update(cluster_centers_=public_centers(stream.means))
             attributes.update(_stream=stream.saved(), n_steps_=before.get("n_steps_", 0) + 1)
-            self._replace(attributes, stale=("cluster_centers_", "labels_", "inertia_"))
+            self._replace(attributes, stale=("cluster_centers_", "labels_"))
         except BaseException:
             if original:
                 original.undo()
@@ -230,31 +234,11 @@ class MiniBatchKMeans(CenterModel):
         if stream and np.array_equal(shown, stream.means.centers()):
             return stream
         centers = self._centers().copy()
+        means = DenseMeans(shown.dtype == np.float32, np.zeros(len(centers)), centers)
         if stream is None or len(centers) != len(stream.means.weights):
-            seed = int(random_generator(self.random_state).randint(2**31))
-            return Stream(
-                DenseMeans(shown.dtype == np.float32, np.zeros(len(centers)), centers), seed
-            )
-        stream.means = DenseMeans(shown.dtype == np.float32, stream.means.weights, centers)
+            return Stream(means, int(random_generator(self.random_state).randint(2**31)))
+        means.weights, stream.means = stream.means.weights, means
         return stream
-
-    def _matching_input(self, X: Any, n_features: int) -> Matrix:
-        if inputs.is_plain(X) and not hasattr(self, "feature_names_in_"):
-            X = inputs.as_floats(X)
-        else:
-            X = inputs.as_matrix(X, self, reset=False)
-        if X.shape[1] != n_features:
-            raise ValueError(
-                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting"
-                f" {n_features} features as input."
-            )
-        return X
-
-    def _centers(self) -> Doubles:
-        centers = np.ascontiguousarray(self.cluster_centers_, inputs.FLOAT64)
-        if centers.ndim != 2 or centers.size == 0:
-            raise ValueError(f"cluster_centers_ must be 2-D and not empty, not {centers.shape}.")
-        return centers
 
     def _report(self, line: str) -> None:
         if self.verbose:
