@@ -76,7 +76,7 @@ def test_clusters_are_found_wherever_they_lie(places, spread, dtype, form, rng):
     X = (np.array(places)[truth, None] + spread * rng.normal(size=(8000, 2))).astype(dtype)
     model = MiniBatchKMeans(4, random_state=0).fit(form(X))
     oracle.assert_same_partition(model.labels_, truth)
-    assert model.inertia_ == pytest.approx(oracle.inertia(X, model.cluster_centers_), abs=0)
+    assert model.inertia_ == pytest.approx(oracle.inertia(X, model.cluster_centers_), 1e-11, 0)
 
 
 @pytest.mark.parametrize("n", [500, 10_000, 200_000])

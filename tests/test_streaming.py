@@ -71,12 +71,12 @@ def test_steps_are_scikit_learns_from_the_same_centers(batches, target, rng):
 def test_sparse_labels_are_the_nearest_centers(k, dtype, target, rng):
     model = MiniBatchKMeans(k, random_state=0, reassignment_ratio=0.3)
     for _ in range(4):
-        X = documents(rng, 100, dtype, 60_000 // k)
+        X = documents(rng, 300, dtype, 60_000 // k)
         model.partial_fit(X)
         assert keeps_sums(model)
         assert model.cluster_centers_.dtype == dtype
         np.testing.assert_array_equal(model.labels_, model.predict(X))
-        assert model.inertia_ == pytest.approx(-model.score(X), 1e-6 if dtype == "f4" else 1e-12)
+        assert model.inertia_ == pytest.approx(-model.score(X), 1e-6 if X.dtype == "f4" else 1e-12)
 
 
 def test_sparse_near_ties_are_left_to_the_referee(dtype):
