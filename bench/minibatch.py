@@ -38,7 +38,11 @@ def workloads(files: list[str]) -> Iterator[tuple[str, Any, int]]:
         path = Path(name)
         yield path.stem, sparse.load_npz(path) if path.suffix == ".npz" else np.load(path), int(k)
     if not files:
-        for n, d, k, dtype in (250_000, 3, 64, "f4"), (250_000, 10, 32, "f8"), (50_000, 384, 20, "f4"):
+        for n, d, k, dtype in (
+            (250_000, 3, 64, "f4"),
+            (250_000, 10, 32, "f8"),
+            (50_000, 384, 20, "f4"),
+        ):
             X = make_blobs(n, d, centers=4 * k, cluster_std=3, random_state=0)[0]
             yield "blobs", X.astype(dtype), k
         yield "documents", documents(50_000, 25_000, 100), 50

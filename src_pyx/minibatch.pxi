@@ -1,4 +1,7 @@
-# Mini-batches: folding a batch into running means, and labelling sparse rows against running sums.
+# Mini-batches: folding a batch into running means or sums, and labelling rows against the sums.
+
+include "merging.pxi"
+
 
 def blend_means(
     const double[:, ::1] centers, const double[:, ::1] residuals, double[:, ::1] offsets,

@@ -132,7 +132,8 @@ def test_nan_is_refused_even_if_no_batch_holds_it(compute_labels, rng):
 
 
 @pytest.mark.parametrize(
-    ("n_init", "init", "expected"), [("auto", "k-means++", 1), ("auto", "random", 3), (2, "divisive", 2)]
+    ("n_init", "init", "expected"),
+    [("auto", "k-means++", 1), ("auto", "random", 3), (2, "divisive", 2)],
 )
 def test_the_number_of_seedings(n_init, init, expected, capsys, rng):
     MiniBatchKMeans(3, init=init, n_init=n_init, verbose=1).fit(rng.normal(size=(50, 2)))

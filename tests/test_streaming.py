@@ -14,8 +14,9 @@ import pandas as pd
 import pytest
 import sklearn.cluster
 from scipy import sparse
+from scipy.cluster.hierarchy import fcluster, ward
 
-from fastkmeans import MiniBatchKMeans
+from fastkmeans import MiniBatchKMeans, _kernels
 
 K, WIDTH = 18, 3000  # enough for sparse batches to be kept as sums
 
@@ -124,7 +125,7 @@ def test_dense_and_sparse_batches_can_alternate(rng):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize(("origin", "dtype"), [(1024, np.float32), (2**30, np.float64)])
 def test_moves_too_small_for_the_float_type_add_up(origin, dtype, form):
-    """After four billion rows, each batch of a million moves the mean a fraction of its last bit."""
+    """After four billion rows, each million more moves the mean a fraction of its last bit."""
     bit = np.spacing(dtype(origin))
     model = MiniBatchKMeans(1).partial_fit(form(np.full((1, 1), origin, dtype)), None, [4e9])
     X = form(np.full((2, 1), origin + 410 * bit, dtype))
@@ -158,6 +159,18 @@ def test_extreme_scales_give_the_same_sparse_clusters(scale, weight, rng):
 def test_a_far_initial_center_leaves_no_trace():
     model = MiniBatchKMeans(1, init=[[1e15]]).partial_fit([[0.1], [0.1], [0.1]])
     assert model.cluster_centers_.tolist() == [[0.1]]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("k", [1, 7, 40])
+def test_merging_is_wards(k, target, rng):
+    points = rng.normal(size=(40, 9))
+    groups = fcluster(ward(points), k, "maxclust")
+    centers, weights = np.vstack([points, points[:3] + 1]), np.r_[np.ones(40), np.zeros(3)]
+    kept = _kernels.load(target).Merger(centers, weights).merge_down(k)
+    assert kept.tolist() == sorted(np.unique(groups, return_index=True)[1])
+    expected = [points[groups == groups[j]].mean(axis=0) for j in kept]
+    np.testing.assert_allclose(centers[kept], expected, atol=1e-14)
 
 
 def test_clusters_that_arrive_one_after_another_are_all_found(rng):

@@ -49,6 +49,14 @@ class OwnDistances:
 class AllDistances:
     def measure(self, centers: _Doubles) -> NDArray[np.floating[Any]]: ...
 
+class SumScreen:
+    def label(
+        self, sums: _Doubles, factors: _Doubles, norms: _Doubles, error: float
+    ) -> tuple[_Labels, _Doubles]: ...
+
+class Merger:
+    def merge_down(self, k: int) -> NDArray[np.intp]: ...
+
 class Kernels(Protocol):
     __name__: str
     Rows: Callable[..., Rows]
@@ -69,5 +77,9 @@ class Kernels(Protocol):
     InverseLengths: Callable[[Rows, Team], InverseLengths]
     OwnDistances: Callable[[Rows, Team], OwnDistances]
     AllDistances: Callable[[Rows, Team], AllDistances]
+    SumScreen: Callable[[Rows, Team], SumScreen]
+    blend_means: Callable[[_Doubles, _Doubles, _Doubles, _Doubles, _Doubles, bool], float]
+    add_to_sums: Callable[[Rows, _Labels, float, _Doubles, list[Any]], _Doubles]
+    Merger: Callable[[_Doubles, _Doubles], Merger]
     same_partition: Callable[[_Labels, _Labels, int], bool]
     openmp_limit: Callable[[], int]

@@ -1,4 +1,4 @@
-"""A mini-batch fit: seed on a sample, step until the batches stop improving, and label every row."""
+"""A mini-batch fit: seed on a sample, step until the batches stop improving, and label the rows."""
 
 import math
 from collections.abc import Callable
@@ -12,7 +12,6 @@ from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import Settings, initial_centers, require_room_for_centers
 from fastkmeans.engine.lloyd import Step, lloyd
-from fastkmeans.engine.refinement import merge_down
 from fastkmeans.engine.running_means import DenseMeans
 from fastkmeans.engine.stream import SURPRISE, Stream, total_weight
 from fastkmeans.engine.types import Doubles, Labels, Matrix
@@ -75,7 +74,9 @@ class Sampler:
             return data
         marks = (np.arange(size) + self.random.random_sample(size)) * (self.total / size)
         marks[-1] = min(marks[-1], math.nextafter(self.total, 0))
-        rows = marks.astype(np.intp) if cumulative is None else cumulative.searchsorted(marks, "right")
+        rows = (
+            marks.astype(np.intp) if cumulative is None else cumulative.searchsorted(marks, "right")
+        )
         X = data.X[rows] if data.sparse else data.X.take(rows, axis=0)
         return Dataset(X, self.plan.n_clusters, None, self.plan.n_jobs)
 
@@ -123,7 +124,7 @@ def seed(assigner: LocalAssigner, plan: Plan, random: RandomState) -> Step:
     centers = initial_centers(assigner, Settings(OVERSEEDING * k if overseed else k, init), random)
     if overseed:
         means = lloyd(assigner, centers, n_iter, 0).step.new_centers
-        centers = merge_down(means, assigner.weights(), k, sample.team.size)[0]
+        centers = means[sample.kernels.Merger(means, assigner.weights()).merge_down(k)]
     return lloyd(assigner, centers, n_iter, 0).step if n_iter else assigner.start(centers)
 
 
@@ -171,7 +172,7 @@ def fit(data: Dataset, plan: Plan, random: RandomState) -> Fitted:
 
 
 def descend(stream: Stream, sampler: Sampler) -> tuple[int, float]:
-    """Step until a rule stops it. Return the steps, and the smoothed inertia of a unit of weight."""
+    """Step until a rule stops it. Return the steps, and the smoothed inertia per unit weight."""
     plan, n = sampler.plan, sampler.data.n_samples
     size = min(plan.batch_size, n)
     tolerance = plan.tol and plan.tol * variance(sampler.draw(plan.init_size))

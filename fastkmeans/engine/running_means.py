@@ -147,7 +147,7 @@ class DenseMeans(RunningMeans):
 
 
 class SparseMeans(RunningMeans):
-    """A mean is a sum over a weight, so a sparse batch changes only the sums that it has values for.
+    """A mean is a sum over a weight, so a sparse batch changes only its own features' sums.
 
     `sums` has a column for each cluster; one without weight holds its centre there. `squares` are
     the columns' squared lengths, kept up to date with rounding errors of about `drift`.
@@ -157,7 +157,7 @@ class SparseMeans(RunningMeans):
         self, single: bool, weights: Doubles, sums: Doubles, squares: Doubles, drift: Doubles
     ) -> None:
         self.single, self.weights, self.n_features = single, weights, len(sums)
-        self.sums: Doubles = np.require(sums, requirements="CW")
+        self.sums: Doubles = np.require(sums, requirements=["C", "W"])
         self.squares, self.drift = squares, drift
         self._overwritten: list[tuple[Doubles, Any, Doubles]] = []
 
@@ -165,7 +165,9 @@ class SparseMeans(RunningMeans):
     def of(cls, means: RunningMeans) -> Self:
         scale = divisors(means.weights)
         sums = np.multiply(means.centers().T, scale, order="C")
-        return cls(means.single, means.weights, sums, means.norms() * scale**2, np.zeros(len(scale)))
+        return cls(
+            means.single, means.weights, sums, means.norms() * scale**2, np.zeros(len(scale))
+        )
 
     def open(self, batch: Dataset, passes: int) -> None:
         super().open(batch, passes)
@@ -177,10 +179,15 @@ class SparseMeans(RunningMeans):
             self.sums, 1 / divisors(self.weights), norms, SCREEN_ERROR[self.single]
         )
         with np.errstate(invalid="ignore"):
-            margin = ((self._distances - CANCELLATION * norms[self.labels]) * self._row_weights).sum()
+            margin = (
+                (self._distances - CANCELLATION * norms[self.labels]) * self._row_weights
+            ).sum()
         unsure = np.flatnonzero(self.labels < 0) if margin > 0 else np.arange(batch.n_samples)
         if len(unsure):
-            rows, centers = Dataset(batch.X[unsure], len(norms), None, batch.team.size), self.centers()
+            rows, centers = (
+                Dataset(batch.X[unsure], len(norms), None, batch.team.size),
+                self.centers(),
+            )
             self.labels[unsure] = labels = queries.nearest(rows, centers)
             self._distances[unsure] = rows.own_distances(centers, labels)
         inertia = float((self._distances * self._row_weights).sum())

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastkmeans.engine.dataset import Dataset
-from fastkmeans.engine.refinement import merge_down
 from fastkmeans.engine.running_means import (
-    DenseMeans,
     RunningMeans,
     SparseMeans,
     restored,
@@ -102,11 +100,10 @@ class Stream:
         means.open(batch, 1)
         means.label()
         means.absorb(emphasis)
-        centers, weights, numbers = merge_down(
-            means.centers() + means.residuals, means.weights, k, batch.team.size
-        )
-        grown = weights != means.weights[numbers]
-        means.replace(numbers[grown], centers[grown], weights[grown])
+        centers, weights = means.centers() + means.residuals, means.weights.copy()
+        numbers = batch.kernels.Merger(centers, weights).merge_down(k)
+        grown = np.flatnonzero(weights != means.weights)
+        means.replace(grown, centers[grown], weights[grown])
         slots, newcomers = np.arange(k), numbers[numbers >= k]
         slots[np.isin(slots, numbers, invert=True)] = newcomers
         self.means = means.taken(slots)
@@ -123,8 +120,9 @@ class Stream:
         idle = weights < min(ratio, 1) * weights[heaviest]
         if idle.any():  # what the rows would cost in the heaviest cluster
             idle &= weights * self.means.gaps(heaviest) <= ratio * self.inertia / k
-        clusters = np.flatnonzero(idle)
-        return clusters[weights[clusters].argsort(kind="stable")]
+        lightest_first = weights.argsort(kind="stable")
+        clusters: Indices = lightest_first[idle[lightest_first]]
+        return clusters
 
     def _reassign(self, clusters: Indices, emphasis: float) -> int:
         if not len(clusters):
@@ -133,7 +131,9 @@ class Stream:
         means.label()
         rows = self._costly_rows(min(len(clusters), (batch.n_samples + 1) // 2))
         if len(rows):
-            means.replace(clusters[: len(rows)], batch.take(rows), emphasis * row_weights(batch)[rows])
+            means.replace(
+                clusters[: len(rows)], batch.take(rows), emphasis * row_weights(batch)[rows]
+            )
         return len(rows)
 
     def _costly_rows(self, count: int) -> Indices:

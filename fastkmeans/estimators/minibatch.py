@@ -168,7 +168,7 @@ class MiniBatchKMeans(CenterModel):
         -------
         self
         """
-        before = vars(self)
+        before = self.__dict__
         stream = self._resumed_stream()
         if stream is None:
             X, attributes = self._training_input(X)
