@@ -9,6 +9,7 @@ import sklearn.cluster
 from scipy import sparse
 from sklearn.datasets import make_blobs
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.preprocessing import normalize
 
 from fastkmeans import MiniBatchKMeans
 from fastkmeans.engine.overrides import forced
@@ -182,3 +183,13 @@ def test_threads_change_no_bit(d, rng):
             model.fit(X, sample_weight=weights).partial_fit(X[:400]).partial_fit(X[400:800] * 9)
         results.append((model.cluster_centers_.tobytes(), model.labels_.tobytes(), model.inertia_))
     assert results[0] == results[1]
+
+
+def test_an_empty_document_does_not_swallow_the_others(rng):
+    topics = rng.integers(10, size=1500)
+    words = 600 * topics[:, None] + (600 ** rng.random((1500, 12))).astype(int) - 1
+    X = sparse.csr_array((np.ones(words.size), words.ravel(), np.arange(1501) * 12), (1500, 6000))
+    X = sparse.vstack([normalize(X.sign()), sparse.csr_array((60, 6000))], "csr")
+    for seed in range(3):
+        model = MiniBatchKMeans(10, max_iter=3, random_state=seed).fit(X)
+        assert np.bincount(model.labels_).max() < 600

@@ -12,11 +12,12 @@ from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import Settings, initial_centers, require_room_for_centers
 from fastkmeans.engine.lloyd import Step, lloyd
-from fastkmeans.engine.running_means import DenseMeans
-from fastkmeans.engine.stream import SURPRISE, Stream, total_weight
-from fastkmeans.engine.types import Doubles, Labels, Matrix
+from fastkmeans.engine.running_means import DenseMeans, row_weights
+from fastkmeans.engine.stream import SURPRISE, Stream, is_wide, total_weight
+from fastkmeans.engine.types import Doubles, Labels
 
-# Seeding with more centres than needed, and merging, spreads them better than k-means++ does.
+# Seeding with more centres than needed, and merging, spreads them better than k-means++ does. On wide
+# sparse rows the merging would take longer than all the rest.
 OVERSEEDING = 2
 OVERSEEDING_ROWS = 4  # of the sample, for each centre: with fewer, the merges follow noise
 SEED_ITERATIONS = 1  # of Lloyd on the sample, before merging and after: more fits only its noise
@@ -88,14 +89,14 @@ def start(sampler: Sampler) -> tuple[Stream, Doubles]:
     require_room_for_centers(OVERSEEDING * k, d)
     sample = data if plan.init == "first" else sampler.draw(plan.init_size)
     columns: slice | Labels = slice(None)
-    if plan.draws_seeds and sample.sparse and len(sample.values):
-        columns, X = used_columns(sample.X)
-        sample = Dataset(X, k, sample.weights, plan.n_jobs)
+    wide = is_wide(sample, k) and len(sample.values) > 0
+    if wide and plan.draws_seeds:
+        columns, sample = trimmed(sample, plan)
     assigner = LocalAssigner(sample, k, plan.n_init * 2 * (SEED_ITERATIONS + 1))
     best, method = None, plan.init if isinstance(plan.init, str) else "given centers"
     for run in range(1, plan.n_init + 1):
         plan.report(f"Init {run}/{plan.n_init} with method {method}")
-        step = seed(assigner, plan, random)
+        step = seed(assigner, plan, random, wide)
         plan.report(f"Inertia for init {run}/{plan.n_init}: {step.inertia}")
         if best is None or step.inertia < best.inertia:
             best, weights = step, assigner.weights()
@@ -108,19 +109,27 @@ def start(sampler: Sampler) -> tuple[Stream, Doubles]:
     return Stream(means, int(random.randint(2**31)), inertia, weight), weights / weights.sum()
 
 
-def used_columns(X: Matrix) -> tuple[Labels, Matrix]:
-    """A sparse matrix without its empty columns, where means of its rows are zero too."""
-    count = X.indptr[-1]
-    columns, indices = np.unique(X.indices[:count], return_inverse=True)
-    return columns, type(X)((X.data[:count], indices, X.indptr), (X.shape[0], len(columns)))
+def trimmed(sample: Dataset, plan: Plan) -> tuple[Labels, Dataset]:
+    """The columns that a sparse sample uses, and the sample in those alone.
+
+    Empty rows go too, if they are too few to be a cluster. Among rows that share few features one
+    is nearest to nearly all, so as a seed it would leave the other seeds no rows to learn from.
+    """
+    X, weights, k = sample.X, sample.weights, plan.n_clusters
+    filled = np.diff(X.indptr) > 0
+    if row_weights(sample)[~filled].sum() * 2 * k < total_weight(sample) and filled.sum() >= k:
+        X, weights = X[filled], None if weights is None else weights[filled]
+    columns, indices = np.unique(X.indices[: X.indptr[-1]], return_inverse=True)
+    X = type(X)((X.data[: len(indices)], indices, X.indptr), (X.shape[0], len(columns)))
+    return columns, Dataset(X, k, weights, plan.n_jobs)
 
 
-def seed(assigner: LocalAssigner, plan: Plan, random: RandomState) -> Step:
+def seed(assigner: LocalAssigner, plan: Plan, random: RandomState, wide: bool) -> Step:
     sample, k, init = assigner.data, plan.n_clusters, plan.init
     if not isinstance(init, str):
         return assigner.start(init(sample))
     n_iter = min(SEED_ITERATIONS, plan.max_iter - 1) if plan.draws_seeds else 0
-    overseed = n_iter and 1 < k <= sample.n_samples / (OVERSEEDING * OVERSEEDING_ROWS)
+    overseed = n_iter and not wide and 1 < k <= sample.n_samples / (OVERSEEDING * OVERSEEDING_ROWS)
     centers = initial_centers(assigner, Settings(OVERSEEDING * k if overseed else k, init), random)
     if overseed:
         means = lloyd(assigner, centers, n_iter, 0).step.new_centers

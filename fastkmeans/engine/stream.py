@@ -76,8 +76,9 @@ class Stream:
 
     def _choose_form(self, batch: Dataset, emphasis: float) -> None:
         means = self.means
-        large = len(means.weights) * batch.n_features > max(SPARSE_FORM_SIZE, len(batch.values))
-        if not (batch.sparse and large and suits_sums(means, batch, self.spread, emphasis)):
+        if not (
+            is_wide(batch, len(means.weights)) and suits_sums(means, batch, self.spread, emphasis)
+        ):
             self.means = means.dense()
         elif not isinstance(means, SparseMeans):
             self.means = SparseMeans.of(means)
@@ -114,7 +115,7 @@ class Stream:
         """Those without weight and, at a review, those that are both light and of little use."""
         weights, k = self.means.weights, len(self.means.weights)
         if self.n_rows < max(REVIEW_ROWS * k, REVIEW_GROWTH * self.reviewed_at):
-            return (weights == 0).nonzero()[0]
+            return np.flatnonzero(weights == 0)
         self.reviewed_at = self.n_rows
         heaviest = int(weights.argmax())
         idle = weights < min(ratio, 1) * weights[heaviest]
@@ -147,6 +148,11 @@ class Stream:
         rows = np.array(chooser.choose(keys, 0, 2 * count), np.intp)
         firsts = np.unique(distances[rows], return_index=True)[1]  # equal rows are equally far
         return rows[np.sort(firsts)[:count]]
+
+
+def is_wide(data: Dataset, k: int) -> bool:
+    """Whether a pass over the centres would cost more than one over these sparse rows."""
+    return data.sparse and k * data.n_features > max(SPARSE_FORM_SIZE, len(data.values))
 
 
 def total_weight(data: Dataset) -> float:
