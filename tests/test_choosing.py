@@ -87,7 +87,7 @@ def test_the_same_bits_for_any_threads_and_any_form_of_input(rng):
 @pytest.mark.parametrize("shape", [(1000, 1), (1000, 2), (80, 40)])
 def test_one_cloud_has_no_clear_clusters(rng, draw, shape):
     choice = choose_k(getattr(rng, draw)(size=shape), range(1, 11), random_state=0)
-    assert "no clear clusters" in choice.caveat
+    assert choice.caveat.startswith("There are no clear clusters:")
 
 
 @pytest.mark.parametrize(("ks", "advice"), [(range(1, 6), "larger"), (range(5, 9), "smaller")])

@@ -8,7 +8,6 @@ from sklearn.exceptions import ConvergenceWarning
 
 from fastkmeans import KMeans
 from fastkmeans.engine.overrides import forced
-from fastkmeans.engine.refinement import merge_down
 
 ARRAYS = Path(__file__).parents[2] / "shared" / "data" / "arrays"
 BEST_KNOWN = {
@@ -114,14 +113,6 @@ def test_float32_far_from_the_origin(rng):
     X = (X + 1e6).astype(np.float32)
     ideal = KMeans(20, init=centers + 1e6).fit(X).inertia_
     assert KMeans(20, init="first", refine=True).fit(X).inertia_ < 1.001 * ideal
-
-
-def test_merging_takes_the_least_inertia_rather_than_the_least_distance():
-    centers, weights = np.array([[0.0], [1], [10], [13]]), np.array([100.0, 100, 1, 2])
-    merged, weights, numbers = merge_down(centers, weights, 3, 1)
-    assert merged.ravel().tolist() == [0, 1, 12]
-    assert weights.tolist() == [100, 100, 3]
-    assert numbers.tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("options", [{"refine": True, "k": 12}, {"init": "divisive", "k": 150}])

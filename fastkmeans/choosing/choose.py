@@ -1,9 +1,11 @@
 """`choose_k`: its arguments, the range that it tries, and its answer."""
 
+import heapq
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +15,11 @@ from fastkmeans.choosing.criteria import CRITERION, bend
 from fastkmeans.choosing.sweep import Sweep
 from fastkmeans.choosing.valleys import has_valleys
 from fastkmeans.engine.cosine import METRICS
+from fastkmeans.engine.floats import as_floats
 from fastkmeans.engine.types import Doubles, Floats, Indices, Labels, Matrix
 
 DEFAULT_ENDS = (16, 32, 64)  # where the default range may stop; a longer one takes longer
+SECOND_LOOKS = 2  # sharpest other bends tested when the choice is unclear; each takes two fits
 SHARP_BEND = 4  # shows clusters by itself: one cloud of 60 rows or more seldom reaches 3
 
 
@@ -125,10 +129,11 @@ def _are_clear(sweep: Sweep, k: int) -> bool:
 
 def _caveat(sweep: Sweep, k: int, ks: list[int]) -> str | None:
     if not _are_clear(sweep, k):
-        return (
-            f"There are no clear clusters for k from {ks[0]} to {ks[-1]}:"
-            f" k = {k} is only the best way to divide the rows."
-        )
+        others = [other for other in ks if other != k and sweep.score(other) > 0]
+        for other in heapq.nlargest(SECOND_LOOKS, others, partial(bend, sweep.inertias)):
+            if _are_clear(sweep, other):
+                return f"There are no clear clusters at k = {k}, but there are at k = {other}."
+        return f"There are no clear clusters: k = {k} is only the best way to divide the rows."
     if k == ks[-1] and sweep.inertias[k] > 0:
         return f"The best k, {k}, is at the end of the range: try larger values too."
     if k == ks[0] > 2:
@@ -166,9 +171,8 @@ def _checked(
         and metric in tuple(METRICS)
         and (n_jobs is None or (type(n_jobs) is int and n_jobs))
     ):
-        X = np.require(X, np.float32 if X.dtype.char == "f" else np.float64, "CA")
         random = np.random if random_state is None else np.random.RandomState(random_state)
-        return X, None, int(random.randint(2**31))
+        return as_floats(X), None, int(random.randint(2**31))
     from fastkmeans.estimators import inputs, parameters
 
     parameters.check_parameters(

@@ -10,6 +10,7 @@ from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import MAX_ITER, TOL, open_assigner
 from fastkmeans.engine.lloyd import Step, lloyd
 from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather
+from fastkmeans.engine.sampling import counted_rows
 from fastkmeans.engine.seeding import first_rows
 
 OVERSHOOT = 2  # centres added and merged away at each k; more mends more, and takes longer
@@ -21,7 +22,7 @@ class Sweep:
     def __init__(self, data: Dataset, largest: int, random: Generator) -> None:
         self.assigner = open_assigner(data, largest, EXPECTED_PASSES)
         self.breather = Breather(self.assigner, MAX_ITER, random)
-        self.n_rows = data.n_samples if data.weights is None else np.count_nonzero(data.weights)
+        self.n_rows = len(counted_rows(data))
         self.latest = self.best = lloyd(self.assigner, data.take(first_rows(data, 1)), 1, 0).step
         self.rounding = data.negligible * self.assigner.weights().sum()
         self.inertias: dict[int, float] = {}

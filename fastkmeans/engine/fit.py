@@ -12,7 +12,7 @@ from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset, require_memory
 from fastkmeans.engine.divisive import divisive_centers
 from fastkmeans.engine.lloyd import Assigner, Outcome, Step, lloyd
-from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather
+from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather, Divisible, LocalDivisible
 from fastkmeans.engine.types import Doubles, Floats, Labels
 
 SEEDINGS = ("k-means++", "random", "first", "divisive")
@@ -72,16 +72,17 @@ def fit(
         best = clustering(data, outcome.step, labels, outcome.n_iter)
     assert best is not None
     if settings.refine and settings.max_iter:
-        best = refine(assigner, best, settings, listener or Listener())
+        step = refine(assigner, best.centers, best.inertia, settings, listener)
+        best = clustering(data, step, assigner.labels, best.n_iter) if step else best
     data.finish_labels(best.labels)
     return best
 
 
-def open_assigner(data: Dataset, k: int, passes: int) -> LocalAssigner:
+def open_assigner(data: Dataset, k: int, passes: int) -> LocalDivisible:
     if data.spherical and data.weights is not None and not data.weights.any():
         raise ValueError(NO_DIRECTION)
     require_room_for_centers(k, data.n_features)
-    return LocalAssigner(data, k, passes)
+    return LocalDivisible(data, k, passes)
 
 
 def require_room_for_centers(k: int, n_features: int) -> None:
@@ -101,9 +102,8 @@ def improving_runs(
         centers = seed()
         if listener:
             listener.seeded(centers)
-        outcome = lloyd(
-            assigner, centers, settings.max_iter, settings.tol, listener and listener.iterated
-        )
+        observe = listener.iterated if listener else None
+        outcome = lloyd(assigner, centers, settings.max_iter, settings.tol, observe)
         if listener:
             listener.stopped(outcome)
         if least is None or (outcome.step.inertia < least and not repeats_best()):
@@ -117,19 +117,24 @@ def clustering(data: Dataset, step: Step, labels: Labels, n_iter: int) -> Cluste
 
 
 def refine(
-    assigner: LocalAssigner, start: Clustering, settings: Settings, listener: Listener
-) -> Clustering:
-    """`start` itself, unless breathing finds a lower inertia."""
-    first = assigner.start(start.centers.astype(np.float64))
+    assigner: Divisible,
+    centers: Floats,
+    inertia: float,
+    settings: Settings,
+    listener: Listener | None,
+) -> Step | None:
+    """The assigner's latest step, if breathing finds a lower inertia."""
+    listener = listener or Listener()
+    first = assigner.start(centers.astype(np.float64))
     random = np.random.default_rng(0)  # so the result depends on the start alone
     best = Breather(assigner, settings.max_iter, random).search(first, listener.refined)
     if best is first:
-        return start
+        return None
     step = lloyd(assigner, best.centers, settings.max_iter, settings.tol).step
-    if step.inertia >= start.inertia:
-        return start
+    if step.inertia >= inertia:
+        return None
     listener.refined(step)
-    return clustering(assigner.data, step, assigner.labels, start.n_iter)
+    return step
 
 
 def initial_centers(assigner: LocalAssigner, settings: Settings, random: RandomState) -> Doubles:
