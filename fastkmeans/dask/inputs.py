@@ -30,11 +30,11 @@ def as_weights(sample_weight: Any, sizes: tuple[int, ...]) -> Any:
     """An array that is cut as the rows are. Its values are checked later, by `check_weights`."""
     n_samples = sum(sizes)
     if np.isscalar(sample_weight):
-        return da.full(n_samples, sample_weight, chunks=(sizes,), dtype=FLOAT64)
+        sample_weight = da.full(n_samples, sample_weight, chunks=(sizes,))
     if hasattr(sample_weight, "to_dask_array"):
         sample_weight = sample_weight.astype(FLOAT64).to_dask_array()
     weights = with_known_sizes(da.asarray(sample_weight))
-    inputs.require_weight_for_each(weights.shape, n_samples)
+    inputs.require_weight_for_each(weights, n_samples)
     return weights.astype(FLOAT64).rechunk((sizes,))
 
 

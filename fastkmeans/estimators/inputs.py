@@ -54,8 +54,9 @@ def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
         return None
     if np.isscalar(sample_weight):
         sample_weight = np.full(n_samples, sample_weight)
-    weights: Doubles = np.require(sample_weight, FLOAT64, ["C", "A", "E"])
-    require_weight_for_each(weights.shape, n_samples)
+    sample_weight = np.asarray(sample_weight)
+    require_weight_for_each(sample_weight, n_samples)
+    weights: Doubles = np.require(sample_weight, FLOAT64, ["C", "A"])
     least, most = weights.min(), weights.max()
     if not -np.inf < least <= most < np.inf:
         check_array(weights, ensure_2d=False, input_name="sample_weight")
@@ -69,11 +70,13 @@ def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
     return None if least == most == 1 else weights
 
 
-def require_weight_for_each(shape: tuple[int, ...], n_samples: int) -> None:
-    if len(shape) != 1:
+def require_weight_for_each(weights: Any, n_samples: int) -> None:
+    if weights.dtype.kind == "c":
+        raise ValueError("Complex data not supported in sample_weight.")
+    if weights.ndim != 1:
         raise ValueError("Sample weights must be 1D array or scalar")
-    if shape[0] != n_samples:
-        raise ValueError(f"sample_weight.shape == {shape}, expected {(n_samples,)}!")
+    if len(weights) != n_samples:
+        raise ValueError(f"sample_weight.shape == {weights.shape}, expected {(n_samples,)}!")
 
 
 def as_initial_centers(centers: Any, X: Matrix, n_clusters: int) -> Doubles:
@@ -90,7 +93,10 @@ def as_initial_centers(centers: Any, X: Matrix, n_clusters: int) -> Doubles:
             f"The shape of the initial centers {centers.shape} does not match"
             f" the number of features of the data {X.shape[1]}."
         )
-    return np.array(centers.astype(float_type(X.dtype), copy=False), FLOAT64, order="C")
+    if centers.dtype != (dtype := float_type(X.dtype)):
+        with np.errstate(over="ignore"):  # the engine refuses what becomes infinite
+            centers = centers.astype(dtype)
+    return np.array(centers, FLOAT64, order="C")
 
 
 def require_enough_rows(X: Matrix, n_clusters: int) -> None:

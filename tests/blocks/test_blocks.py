@@ -74,7 +74,7 @@ def test_empty_clusters_take_distinct_far_rows(both, blobs, metric, max_iter):
     assert len(np.unique(np.asarray(model.labels_))) == 6
 
 
-@pytest.mark.parametrize("init", ["k-means++", "random", "first"])
+@pytest.mark.parametrize("init", ["k-means++", "random", "first", "divisive"])
 def test_as_many_clusters_as_distinct_rows(flavor, rng, init):
     X = flavor.wrap(np.repeat(rng.normal(size=(4, 3)), [600, 1, 200, 2], axis=0))
     assert flavor.KMeans(4, init=init, n_init=1, random_state=0).fit(X).inertia_ == 0
@@ -131,6 +131,7 @@ def test_a_bad_value_in_one_block(flavor, blobs, init, value, message):
         (np.r_[np.ones(899), np.nan], "NaN"),
         (np.zeros(900), "non-zero"),
         (np.ones(899), "expected"),
+        (1j, "Complex"),
         (np.ones((900, 1)), "1D"),
     ],
 )
@@ -147,13 +148,13 @@ def test_too_little_to_cluster(flavor, init):
         flavor.KMeans(2, init=init, metric="cosine").fit(flavor.wrap(np.zeros((500, 2))))
 
 
-def test_refinement_leaves_a_local_optimum(flavor, rng):
-    groups = 20.0 * np.indices((3, 3)).reshape(2, -1).T
-    X = np.repeat(groups, 100, axis=0) + rng.normal(size=(900, 2))
-    stuck = flavor.KMeans(9, init="first").fit(flavor.wrap(X))
-    refined = flavor.KMeans(9, init="first", refine=True, random_state=0).fit(flavor.wrap(X))
-    assert refined.inertia_ < 2.2 * len(X) < stuck.inertia_
-    np.testing.assert_array_equal(refined.labels_, refined.predict(X))
+@pytest.mark.parametrize(("metric", "weighted"), [("euclidean", False), ("cosine", True)])
+def test_refinement_equals_that_in_memory(both, rng, metric, weighted):
+    X = np.repeat(20 * rng.normal(size=(6, 4)), 100, axis=0) + rng.normal(size=(600, 4))
+    weights = rng.integers(3, size=len(X)) if weighted else None
+    stuck = both(X, 6, weights, init="first", metric=metric)
+    refined = both(X, 6, weights, init="first", metric=metric, refine=True)
+    assert refined.inertia_ < stuck.inertia_ / 2
 
 
 def seeded_by_sample(X, k, seed, weights=None, max_iter=300):

@@ -3,19 +3,22 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 
 from fastkmeans import KMeans
 from fastkmeans.engine.blocks import mapped, outgrows_memory
 from fastkmeans.engine.overrides import forced
 
 
-@pytest.mark.parametrize("init", ["k-means++", "random"])
+@pytest.mark.parametrize(
+    ("init", "order"), [("k-means++", "C"), ("k-means++", "F"), ("random", "C")]
+)
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 @pytest.mark.parametrize("weighted", [False, True])
 def test_same_seeds_as_in_memory(
-    as_map, assert_same_fit, blobs, rng, dtype, init, metric, weighted
+    as_map, assert_same_fit, blobs, rng, dtype, init, order, metric, weighted
 ):
-    X = blobs.astype(dtype)
+    X = blobs.astype(dtype, order)
     X[::40] = 0
     weights = rng.integers(3, size=len(X)) if weighted else None
     streams = np.random.RandomState(1), np.random.RandomState(1)
@@ -27,6 +30,18 @@ def test_same_seeds_as_in_memory(
     ]
     assert_same_fit(*models)
     assert streams[0].random_sample() == streams[1].random_sample()
+
+
+@pytest.mark.parametrize(("value", "message"), [(np.nan, "contains NaN"), (1e200, "rescale")])
+def test_seeding_a_converted_map_explains_a_bad_value(as_map, blobs, value, message):
+    blobs[800, 2] = value
+    with pytest.raises(ValueError, match=message):
+        KMeans(3, random_state=0).fit(as_map(np.asfortranarray(blobs)))
+
+
+def test_seeding_a_converted_map_with_too_few_distinct_rows(as_map):
+    with pytest.warns(ConvergenceWarning, match=r"distinct clusters \(3\)"):
+        assert KMeans(5, random_state=0).fit(as_map(np.arange(900)[:, None] % 3)).inertia_ == 0
 
 
 def test_threads_change_no_bit(as_map, blobs):
@@ -45,11 +60,12 @@ def test_only_a_map_that_does_not_fit_goes_in_blocks(tmp_path, monkeypatch):
     assert not any(map(outgrows_memory, [X.copy(), X + 1, X[:100], X.reshape(-1), [[1]]]))
 
 
-@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-def test_holds_at_most_64_bytes_a_row(as_map, rng, monkeypatch, metric):
+@pytest.mark.parametrize(("metric", "form"), [("euclidean", np.uint8), ("cosine", np.float32)])
+def test_holds_at_most_64_bytes_a_row(as_map, rng, monkeypatch, metric, form):
     monkeypatch.setattr(mapped, "BLOCK_VALUES", 2**16)
     n = 80_000
-    X, weights = as_map(rng.integers(256, size=(n, 100), dtype=np.uint8)), np.arange(n) % 3
+    X = as_map(rng.integers(256, size=(n, 100), dtype=np.uint8).astype(form))
+    weights = np.arange(n) % 3
     model = KMeans(3, n_init=2, max_iter=2, metric=metric, random_state=0)
     tracemalloc.start()
     try:

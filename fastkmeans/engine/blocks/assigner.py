@@ -1,5 +1,6 @@
 """The assigner for rows in blocks."""
 
+import operator
 from functools import partial
 from typing import NamedTuple
 
@@ -15,12 +16,15 @@ SHORTEST_MEAN = 1e-140  # a shorter one has no direction that its square can tel
 
 
 class BlockAssigner:
-    """See `lloyd.Assigner`. Each step is one pass."""
+    """See `lloyd.Assigner` and `refinement.Divisible`. Each step is one pass."""
 
-    summary: Summary  # of the latest step
+    # Of the latest step
+    centers: Doubles
+    summary: Summary
 
     def __init__(self, blocks: Blocks) -> None:
-        self.blocks = blocks
+        self.blocks, self.n_jobs = blocks, blocks.n_jobs
+        self.inertia_unit = blocks.metric.inertia_unit
         self._variance: float | None = None
 
     def start(self, centers: Doubles) -> Step:
@@ -40,6 +44,24 @@ class BlockAssigner:
     def weights(self) -> Doubles:
         return self.summary.weights
 
+    def inertias(self) -> Doubles:
+        return self.summary.scatters + self.summary.excess(self.centers)
+
+    def members(self, clusters: Indices, draws: Doubles) -> Doubles:
+        """Two passes: one finds each member's block, and one its row."""
+        weigh = partial(cluster_weights, centers=self.centers, clusters=clusters)
+        starts, weights = zip(*self.blocks.reduce(weigh, operator.add), strict=True)
+        wanted = []
+        for cluster, draw, masses in zip(clusters, draws, np.transpose(weights), strict=True):
+            place, rest = passing_point(masses, draw * masses.sum())
+            wanted.append((starts[place], cluster, rest))
+        find = partial(find_members, centers=self.centers, wanted=wanted)
+        found = self.blocks.reduce(find, operator.or_)
+        return np.concatenate([found[cluster] for cluster in clusters])
+
+    def as_centers(self, points: Doubles) -> Doubles:
+        return self.blocks.as_centers(points)
+
     def variance(self) -> float:
         if self._variance is None:
             summary = self.summary
@@ -50,8 +72,9 @@ class BlockAssigner:
 
     def _step(self, centers: Doubles, moves: dict[int, int]) -> Step:
         task = partial(by_nearest, centers=centers, moves=moves)
-        self.summary = summary = self.blocks.reduce(task, Summary.merge).checked()
-        inertia, unit = summary.inertia(centers), self.blocks.metric.inertia_unit
+        summary = self.blocks.reduce(task, Summary.merge).checked()
+        self.centers, self.summary = centers, summary
+        inertia, unit = summary.inertia(centers), self.inertia_unit
         means, held = summary.means(), summary.weights > 0
         moving = held
         if self.blocks.metric.spherical:
@@ -59,7 +82,7 @@ class BlockAssigner:
             moving = held & (lengths > SHORTEST_MEAN)
             means[moving] /= lengths[moving, None]
         new_centers = np.where(moving[:, None], means.astype(self.blocks.dtype), centers)
-        gain = summary.excess(centers) - summary.excess(new_centers)
+        gain = float((summary.excess(centers) - summary.excess(new_centers)).sum())
         shift = float(squares(new_centers - centers).sum())
         return Step(centers, new_centers, inertia * unit, gain * unit, shift, int((~held).sum()))
 
@@ -78,6 +101,33 @@ def as_one_cluster(block: Block, weighted: bool) -> Summary:
     data = block.data
     weights = data.weights if weighted or data.weights is None else np.sign(data.weights)
     return summarize(data, np.zeros(data.n_samples, np.int32), 1, weights)
+
+
+def cluster_weights(block: Block, centers: Doubles, clusters: Indices) -> list[tuple[int, Doubles]]:
+    weights = np.bincount(block.label(centers), block.weights(), len(centers))
+    return [(block.start, weights[clusters].astype(np.float64))]
+
+
+def find_members(
+    block: Block, centers: Doubles, wanted: list[tuple[int, int, float]]
+) -> dict[int, Doubles]:
+    """`wanted` holds a block's start, a cluster, and how much of its weight there to pass."""
+    found = {}
+    for start, cluster, target in wanted:
+        if start == block.start:
+            row, _ = passing_point(block.weights() * (block.label(centers) == cluster), target)
+            found[cluster] = block.data.take([row])
+    return found
+
+
+def passing_point(masses: Doubles, target: float) -> tuple[int, float]:
+    """Where the running total passes `target`, and how much of `target` is left for that place.
+
+    Whatever the rounding, the place has mass, if any has.
+    """
+    running = masses.cumsum()
+    place = int(min(running.searchsorted(target, "right"), running.searchsorted(running[-1])))
+    return place, target - (running[place - 1] if place else 0)
 
 
 class FarRow(NamedTuple):

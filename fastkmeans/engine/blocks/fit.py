@@ -1,7 +1,5 @@
 """A whole fit on rows in blocks."""
 
-from dataclasses import replace
-
 from numpy.random import RandomState
 
 from fastkmeans.engine.blocks.assigner import BlockAssigner
@@ -14,9 +12,9 @@ from fastkmeans.engine.fit import (
     Listener,
     Settings,
     improving_runs,
+    refine,
     require_room_for_centers,
 )
-from fastkmeans.engine.lloyd import lloyd
 from fastkmeans.engine.types import Doubles
 
 
@@ -40,15 +38,7 @@ def fit_blocks(
 
     for _, outcome in improving_runs(assigner, settings, seed, repeats_best, listener):
         step, n_iter, summary = outcome.step, outcome.n_iter, assigner.summary
-
-    if settings.refine:  # the search takes hundreds of passes, so it runs on a sample
-        search = replace(settings, init=lambda: step.centers, n_init=1)
-        centers = seeder.fit(seeder.sample(step.centers, summary), search)
-        refined = lloyd(assigner, centers, settings.max_iter, settings.tol).step
-        if refined.inertia < step.inertia:
-            step = refined
-            if listener:
-                listener.refined(step)
-
+    if settings.refine:
+        step = refine(assigner, step.centers, step.inertia, settings, listener) or step
     centers, labels = step.centers, blocks.nearest(step.centers)
     return Clustering(centers.astype(blocks.dtype), labels, step.inertia, n_iter, step.n_empty)

@@ -1,6 +1,6 @@
 """Seeding a memory map with the very rows that would be chosen in memory.
 
-This is `src_pyx/seeding.pxi` over blocks: a pass for each centre, and 8 bytes a row.
+k-means++ takes a pass for each centre, and 8 bytes a row.
 """
 
 from functools import cached_property, partial
@@ -9,14 +9,14 @@ from types import SimpleNamespace
 import numpy as np
 
 from fastkmeans.engine import seeding
+from fastkmeans.engine.blocks.assigner import passing_point
 from fastkmeans.engine.blocks.block import Block
 from fastkmeans.engine.blocks.mapped import MappedRows
 from fastkmeans.engine.blocks.sampling import SampleSeeder
-from fastkmeans.engine.dataset import FAULTS
+from fastkmeans.engine.dataset import FAULTS, MAX_SIZE
 from fastkmeans.engine.fit import NO_DIRECTION
-from fastkmeans.engine.types import Doubles, Indices
-
-LEAST_TARGET = 5e-324  # so that a draw of 0 passes over the rows that have no mass
+from fastkmeans.engine.floats import FLOAT64
+from fastkmeans.engine.types import Doubles
 
 
 class SameSeeder(SampleSeeder):
@@ -25,12 +25,27 @@ class SameSeeder(SampleSeeder):
     def seed(self, init: str) -> Doubles:
         k = self.settings.n_clusters
         if init == "k-means++":
-            first, draws = seeding.plusplus_draws(self.weighted, k, self.random)
-            return take(self.blocks, PlusPlus(self.blocks).choose(first, draws), self.blocks.dtype)
+            rows = self._plusplus(*seeding.plusplus_draws(self.weighted, k, self.random))
+            return take(self.blocks, rows, self.blocks.dtype)
         if init == "random":
-            rows = seeding.random_rows(self.weighted, k, self.random)
+            rows = seeding.random_rows(self.weighted, k, self.random).tolist()
             return take(self.blocks, rows, self.blocks.dtype)
         return super().seed(init)
+
+    def _plusplus(self, first: int, draws: Doubles) -> list[int]:
+        rows, k = self.blocks, self.settings.n_clusters
+        X, flags = np.asarray(rows.X), rows.X.flags
+        if (
+            not (X.dtype == rows.dtype and flags.c_contiguous and flags.aligned)
+            or len(X) > MAX_SIZE
+        ):
+            return PlusPlus(rows).choose(first, draws)
+        rows.passes += k + rows.metric.spherical
+        with rows.metric(X, k, rows.weights, rows.n_jobs) as data:
+            # This seeder reads in order, and keeps no copy.
+            return data.kernels.StripSeeder(data.rows, data.team, draws.shape[1]).choose(
+                first, draws
+            )
 
     @cached_property
     def weighted(self) -> seeding.Weighted:
@@ -44,54 +59,49 @@ class SameSeeder(SampleSeeder):
 
 
 class PlusPlus:
-    """A `Seeder`."""
+    """`src_pyx/seeding.pxi` for a map that the kernels can read only a block at a time."""
 
     def __init__(self, rows: MappedRows) -> None:
         self.rows = rows
         self.closest = np.full(rows.n_samples, np.inf)
+        self.winner = np.empty((0, rows.n_features))  # the latest centre, once there is one
+        self.potentials = np.empty(0)  # each block's, with the winner
 
     def choose(self, first: int, draws: Doubles) -> list[int]:
-        chosen: list[int] = []
-        trials = [first]
-        for turn in range(len(draws) + 1):
-            points = take(self.rows, chosen[-1:] + trials, np.dtype(np.float64))
-            task = partial(
-                self._potentials, winner=points[: -len(trials)], trials=points[-len(trials) :]
-            )
-            cumulative = np.cumsum(list(self.rows.each(task)), axis=0)
-            best = int(cumulative[-1].argmin())
-            if not np.isfinite(cumulative[-1, best]):
-                self.rows.require_finite()
-                raise ValueError(FAULTS["not finite"])
-            chosen.append(trials[best])
-            if turn < len(draws):
-                winner = points[[best - len(trials)]]
-                trials = [
-                    self._find(draw, cumulative[:, best], winner, first) for draw in draws[turn]
-                ]
+        chosen = [self._play_round([first])]
+        for turn in draws:
+            exhausted = not self.potentials.any()  # every row is on a centre already
+            chosen.append(first if exhausted else self._play_round(list(map(self._find, turn))))
         return chosen
 
-    def _find(self, draw: float, cumulative: Doubles, winner: Doubles, first: int) -> int:
-        """The first row at which the running potential reaches this share of its total."""
-        if cumulative[-1] == 0:  # every row is on a centre already
-            return first
-        target = max(draw * cumulative[-1], LEAST_TARGET)
-        place = int(cumulative[:-1].searchsorted(target))
+    def _play_round(self, trials: list[int]) -> int:
+        points = take(self.rows, trials, FLOAT64)
+        potentials = np.array(list(self.rows.each(partial(self._try, trials=points))))
+        totals = potentials.sum(axis=0)
+        best = int(totals.argmin())
+        if not np.isfinite(totals[best]):
+            self.rows.require_finite()
+            raise ValueError(FAULTS["not finite"])
+        self.winner, self.potentials = points[[best]], potentials[:, best]
+        return trials[best]
+
+    def _find(self, draw: float) -> int:
+        place, rest = passing_point(self.potentials, draw * self.potentials.sum())
         block = self.rows.blocks[place]
-        masses = block.run(lambda block: self._lower(block, winner) * block.weights())
-        row = masses.cumsum().searchsorted(target - (cumulative[place - 1] if place else 0))
-        return block.start + int(min(row, masses.nonzero()[0][-1]))
+        masses = block.run(lambda block: self._settle(block) * block.weights())
+        return block.start + passing_point(masses, rest)[0]
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _potentials(self, block: Block, winner: Doubles, trials: Doubles) -> list[float]:
-        """Lower the block's distances by the last winner, and sum what each trial would leave."""
-        closest, weights = self._lower(block, winner), block.data.weights
+    def _try(self, block: Block, trials: Doubles) -> list[float]:
+        """The potential that each trial would leave in the block."""
+        closest, weights = self._settle(block), block.data.weights
         lowered = (np.minimum(closest, distances(block, trial)) for trial in trials)
         return [float((left if weights is None else left * weights).sum()) for left in lowered]
 
-    def _lower(self, block: Block, points: Doubles) -> Doubles:
+    def _settle(self, block: Block) -> Doubles:
+        """The block's part of `closest`, lowered by the winner."""
         closest = self.closest[block.start : block.start + block.data.n_samples]
-        for point in points:
+        for point in self.winner:
             np.minimum(closest, distances(block, point), out=closest)
         return closest
 
@@ -100,7 +110,7 @@ def distances(block: Block, point: Doubles) -> Doubles:
     return block.data.own_distances(point[None], np.zeros(block.data.n_samples, np.int32))
 
 
-def take(rows: MappedRows, numbers: Indices | list[int], dtype: np.dtype[np.generic]) -> Doubles:
+def take(rows: MappedRows, numbers: list[int], dtype: np.dtype[np.generic]) -> Doubles:
     """These rows as centres, rounded to `dtype`."""
     with rows.metric(np.ascontiguousarray(rows.X[numbers], dtype), 1) as data:
         data.require_finite()

@@ -34,24 +34,24 @@ class SampleSeeder:
     def seed(self, init: str) -> Doubles:
         if init == "first":
             return self._first_rows()
-        first_sample = self.sample(self.whole.means(), self.whole)
+        first_sample = self._sample(self.whole.means(), self.whole)
         if init == "random":
             with first_sample as data:
                 return data.take(random_rows(data, self.settings.n_clusters, self.random))
         settings = replace(self.settings, init=init, n_init=1, refine=False)
-        rough = self.fit(first_sample, settings)
+        rough = self._fit(first_sample, settings)
         summary = self.blocks.reduce(partial(by_nearest, centers=rough, moves={}), Summary.merge)
-        return self.fit(self.sample(rough, summary), settings)
+        return self._fit(self._sample(rough, summary), settings)
 
     @cached_property
     def whole(self) -> Summary:
         return self.blocks.reduce(partial(as_one_cluster, weighted=True), Summary.merge).checked()
 
-    def fit(self, sample: Dataset, settings: Settings) -> Doubles:
+    def _fit(self, sample: Dataset, settings: Settings) -> Doubles:
         with sample:
             return fit(sample, settings, self.random).centers.astype(np.float64)
 
-    def sample(self, rough: Doubles, summary: Summary) -> Dataset:
+    def _sample(self, rough: Doubles, summary: Summary) -> Dataset:
         """One pass. `summary` is that of the rows nearest to each rough centre."""
         blocks, k = self.blocks, self.settings.n_clusters
         task = partial(

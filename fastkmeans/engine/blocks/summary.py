@@ -42,14 +42,14 @@ class Summary(NamedTuple):
         )
 
     @np.errstate(over="ignore", invalid="ignore")
-    def excess(self, centers: Doubles) -> float:
-        """How far the inertia about `centers` exceeds that about the means."""
+    def excess(self, centers: Doubles) -> Doubles:
+        """How far each cluster's inertia about its centre exceeds that about its mean."""
         gaps = self.anchors - centers + self.offsets
         gaps[self.weights == 0] = 0
-        return float((self.weights * squares(gaps)).sum())
+        return self.weights * squares(gaps)
 
     def inertia(self, centers: Doubles) -> float:
-        inertia = float(self.scatters.sum()) + self.excess(centers)
+        inertia = float((self.scatters + self.excess(centers)).sum())
         if not np.isfinite(inertia):
             raise ValueError(FAULTS["not finite"])
         return inertia
@@ -67,7 +67,7 @@ class Summary(NamedTuple):
         """Of all the rows, averaged over the features."""
         total = float(self.weights.sum())
         mean = (self.means() * (self.weights / total)[:, None]).sum(axis=0, keepdims=True)
-        return float((self.scatters.sum() + self.excess(mean)) / total / mean.size)
+        return float((self.scatters + self.excess(mean)).sum() / total / mean.size)
 
     def fingerprint(self) -> bytes:
         """Equal for equal partitions, however their clusters are numbered."""
