@@ -140,8 +140,11 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         return centers
 
     def _matching_input(self, X: Any, n_features: int) -> Matrix:
-        if inputs.is_plain(X) and not hasattr(self, "feature_names_in_"):
+        unnamed = not hasattr(self, "feature_names_in_")
+        if unnamed and inputs.is_plain(X):
             X = inputs.as_floats(X)
+        elif unnamed and inputs.is_plain_csr(X):
+            X = inputs.canonical(X)
         else:
             X = inputs.as_matrix(X, self, reset=False)
         if X.shape[1] != n_features:

@@ -24,6 +24,12 @@ def is_plain(X: Any) -> bool:
     return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
 
 
+def is_plain_csr(X: Any) -> bool:
+    if not (sparse.issparse(X) and X.format == "csr"):
+        return False
+    return X.ndim == 2 and all(X.shape) and X.dtype in (FLOAT32, FLOAT64)
+
+
 def as_matrix(X: Any, estimator: Any = None, reset: bool = True) -> Matrix:
     """With an estimator, also record (`reset`) or check its features' number and names."""
     if sparse.issparse(X) and X.dtype.kind in "iub":

@@ -176,6 +176,13 @@ def test_a_small_sample_is_on_a_par_with_plusplus(rng, monkeypatch):
     assert np.mean(sampled) < 1.02 * np.mean(local)
 
 
+def test_a_sample_of_many_rows_is_refined(rng, monkeypatch):
+    monkeypatch.setattr(sampling, "LEAST_ROWS", 0)
+    X = 1.5 * rng.normal(size=(12, 30))[np.arange(80_000) % 12] + rng.normal(size=(80_000, 30))
+    for seed in range(4):
+        assert seeded_by_sample(X, 12, seed, max_iter=20)[1].inertia < 1.01 * X.size
+
+
 def test_the_sample_finds_lone_rows_at_every_scale_and_obeys_weights(rng, monkeypatch):
     monkeypatch.setattr(sampling, "LEAST_ROWS", 0)
     X, weights = rng.normal(size=(50_000, 1)), np.ones(50_000)

@@ -1,6 +1,7 @@
 """On two worker processes, on loopback."""
 
 import gc
+import os
 import time
 
 import numpy as np
@@ -12,6 +13,7 @@ pytest.importorskip("distributed")
 
 import dask
 import dask.array as da
+import psutil
 from distributed import Client, LocalCluster, wait
 
 from fastkmeans.dask import KMeans
@@ -84,7 +86,7 @@ def test_neither_the_workers_nor_their_deaths_change_a_bit(client, X):
             if iteration == 2:
                 self.kept = client.run(count_blocks)
                 self.victim = max(self.kept, key=self.kept.get)
-                client.restart_workers([self.victim])
+                psutil.Process(client.run(os.getpid)[self.victim]).kill()
 
     def fit(listener=None):
         with ChunkedRows(X, 40, None, None, "euclidean") as rows:

@@ -25,11 +25,15 @@ from fastkmeans.engine.types import Doubles, Floats
 # A larger sample starts nearer the end, and so saves passes; it is held in one process's memory.
 ROWS_PER_CLUSTER = 64
 LEAST_ROWS = 8192
+REFINED_SHARE = (
+    0.01  # of the rows: refining a sample this small costs about as much as a few passes
+)
 
 
 class SampleSeeder:
     def __init__(self, blocks: Blocks, settings: Settings, random: RandomState) -> None:
         self.blocks, self.settings, self.random = blocks, settings, random
+        self.size = max(LEAST_ROWS, ROWS_PER_CLUSTER * settings.n_clusters)
 
     def seed(self, init: str) -> Doubles:
         if init == "first":
@@ -41,6 +45,7 @@ class SampleSeeder:
         settings = replace(self.settings, init=init, n_init=1, refine=False)
         rough = self._fit(first_sample, settings)
         summary = self.blocks.reduce(partial(by_nearest, centers=rough, moves={}), Summary.merge)
+        settings.refine = self.size <= REFINED_SHARE * self.blocks.X.shape[0]
         return self._fit(self._sample(rough, summary), settings)
 
     @cached_property
@@ -59,7 +64,7 @@ class SampleSeeder:
             centers=rough,
             cluster_weights=summary.weights,
             inertia=summary.inertia(rough),
-            size=max(LEAST_ROWS, ROWS_PER_CLUSTER * k),
+            size=self.size,
             seed=int(self.random.randint(2**32, dtype=np.uint32)),
         )
         rows, weights = map(np.concatenate, zip(*blocks.reduce(task, operator.add), strict=True))
