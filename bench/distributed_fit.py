@@ -1,6 +1,6 @@
 """Time fastkmeans.dask.KMeans on two worker processes, beside dask-ml.
 
-    python bench/distributed_fit.py [FILE.npy] [-k 64] [--parts lloyd default overhead]
+    python bench/distributed_fit.py [FILE.npy] [-k 64] [--rows N] [--parts lloyd default overhead]
 
 Without a file, the rows are 2,000,000 x 32 float32, in 64 overlapping groups.
 """
@@ -12,17 +12,18 @@ from pathlib import Path
 
 import dask.array as da
 import numpy as np
+from dask_ml.cluster import KMeans as Peer
 from distributed import Client, LocalCluster, wait
 
 import fastkmeans
 from fastkmeans.dask import KMeans
 from fastkmeans.engine.blocks.summary import Summary
 
-WORKERS, CHUNKS, ITERATIONS = 2, 8, 10
+WORKERS, CHUNKS, MANY_CHUNKS, ITERATIONS = 2, 8, 128, 10
 
 
-def blobs(n: int, d: int, groups: int, chunks: int, spread: float = 1.0) -> da.Array:
-    means = spread * np.random.default_rng(0).standard_normal((groups, d), np.float32)
+def blobs(n: int, d: int, groups: int, chunks: int) -> da.Array:
+    means = np.random.default_rng(0).standard_normal((groups, d), np.float32)
     noise = da.random.default_rng(0).standard_normal((n, d), (n // chunks, d), dtype=np.float32)
     return noise.map_blocks(lambda rows: rows + means[np.arange(len(rows)) % groups])
 
@@ -50,19 +51,13 @@ def compare(X: da.Array, models: dict) -> None:
 
 
 def lloyd(X: da.Array, k: int) -> None:
-    from dask_ml.cluster import KMeans as Peer
-
     start = X[np.sort(np.random.default_rng(0).choice(len(X), k, replace=False))].compute()
     options = {"n_clusters": k, "init": start, "max_iter": ITERATIONS, "tol": 0}
-    for model in Peer(**options), KMeans(**options):  # imports and compilation, on every worker
-        model.set_params(max_iter=1).fit(X)
     print(f"\n{ITERATIONS} iterations from the same start")
     compare(X, {"fastkmeans.dask": KMeans(**options), "dask-ml": Peer(**options)})
 
 
 def default(X: da.Array, k: int) -> None:
-    from dask_ml.cluster import KMeans as Peer
-
     print("\nThe default fit")
     makers = {"fastkmeans.dask": KMeans, "fastkmeans, local": fastkmeans.KMeans, "dask-ml": Peer}
     compare(X, {name: make(n_clusters=k, random_state=0) for name, make in makers.items()})
@@ -76,11 +71,13 @@ def iteration_seconds(X: da.Array, k: int) -> float:
 
 
 def overhead(_: da.Array, k: int) -> None:
-    few, many = (iteration_seconds(loaded(blobs(50 * c, 2, 1, c)), 20) for c in (WORKERS, 128))
-    task = (many - few) / (128 - WORKERS)
+    few, many = (
+        iteration_seconds(loaded(blobs(50 * c, 2, 1, c)), 20) for c in (WORKERS, MANY_CHUNKS)
+    )
+    task = (many - few) / (MANY_CHUNKS - WORKERS)
     fixed = few - WORKERS * task
     print(f"\nOverhead: {1e3 * fixed:.1f} ms an iteration, and {1e3 * task:.2f} ms a chunk")
-    rows, d = 250_000, 128
+    rows, d = 100_000, 128
     chunk = iteration_seconds(loaded(blobs(WORKERS * rows, d, 1, WORKERS)), k) - few
     size = len(pickle.dumps(Summary(np.ones(k), np.ones((k, d)), np.ones((k, d)), np.ones(k))))
     print(f"{rows:,} x {d} of noise, k = {k}: {1e3 * chunk:.0f} ms, and {size:,} bytes back")
@@ -91,6 +88,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", nargs="?", type=Path)
     parser.add_argument("-k", type=int, default=64)
+    parser.add_argument("--rows", type=int, default=2_000_000)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()
     cluster = LocalCluster(
@@ -105,8 +103,9 @@ def main() -> None:
             rows = np.load(args.file)
             X = loaded(da.from_array(rows, (-(-len(rows) // CHUNKS), -1)))
         else:
-            X = loaded(blobs(2_000_000, 32, 64, CHUNKS))
-        KMeans(1, init="first").fit(X)  # the workers import fastkmeans
+            X = loaded(blobs(args.rows, 32, 64, CHUNKS))
+        for make in KMeans, Peer:  # so that no timing includes the workers' imports or compiling
+            make(n_clusters=2, init=X[:2].compute(), max_iter=1).fit(X)
         print(f"{len(X):,} x {X.shape[1]} {X.dtype} in {X.numblocks[0]} chunks, k = {args.k}")
         for name in args.parts:
             parts[name](X, args.k)
