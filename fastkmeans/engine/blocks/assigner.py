@@ -23,7 +23,7 @@ class BlockAssigner:
     summary: Summary
 
     def __init__(self, blocks: Blocks) -> None:
-        self.blocks, self.n_jobs = blocks, blocks.n_jobs
+        self.blocks = blocks
         self.inertia_unit = blocks.metric.inertia_unit
         self._variance: float | None = None
 
