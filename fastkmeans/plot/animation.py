@@ -11,7 +11,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from fastkmeans.engine import queries
 from fastkmeans.engine.cosine import METRICS
 from fastkmeans.engine.fit import SEEDINGS, Clustering, Listener, Settings, fit
 from fastkmeans.engine.floats import as_floats, float_type
@@ -136,12 +135,11 @@ def replay(view: View, frames: list[Frame], ax: Axes) -> FuncAnimation:
         while drawn:
             drawn.pop().remove()
         title, centers, inertia, jumped = frames[number]
-        with METRICS[view.metric](sample, len(centers)) as data:
-            drawn.extend(draw_rows(ax, places, queries.nearest(data, centers), colors))
+        drawn.extend(draw_rows(ax, places, view.label(sample, centers), colors))
         if not jumped:
             trails = paths[: number + 1]
             drawn.extend(ax.plot(trails[..., 0], trails[..., 1], color=INK, linewidth=0.8))
-        drawn.extend(draw_centers(ax, paths[number]))
+        drawn.extend(draw_centers(ax, paths[number], colors))
         ax.set_title(f"{title}: inertia {inertia:.6g}")
         return drawn
 

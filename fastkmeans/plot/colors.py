@@ -7,7 +7,7 @@ from matplotlib import colormaps
 
 from fastkmeans.engine.types import Doubles
 
-LEVELS = 18  # of red, green and blue: enough for 4,000 clusters before a colour is used again
+LEVELS = 18  # of red, green and blue: enough for 4,600 clusters before a colour is used again
 LIGHTNESS = (0.38, 0.86)  # in Oklab; darker hides the centres, and lighter fades into the page
 NEIGHBORS = 8
 NEIGHBOR_CONTRAST = 3  # how many times as far a neighbour's colour should be as any other

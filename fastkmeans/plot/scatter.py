@@ -41,7 +41,7 @@ def clusters(
     names : sequence of str, optional
         The names of X's columns. By default, a data frame's own.
     metric : {"euclidean", "cosine"}, default="euclidean"
-        With "cosine", rows are drawn at unit length, where the centers are.
+        With "cosine", rows are drawn at unit length, and centers shortened to lie among them.
     ax : matplotlib Axes, optional
         By default, those of a new figure.
 
@@ -60,9 +60,9 @@ def draw_clusters(view: View, labels: Labels, centers: Doubles, ax: Axes | None)
     if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= k:
         raise ValueError(f"With {k} centers, the labels must be integers from 0 to {k - 1}.")
     ax = ax or shown_axes()
-    rows = view.sample()
-    draw_rows(ax, view.place_rows(rows), labels[rows], cluster_colors(places))
-    draw_centers(ax, places)
+    rows, colors = view.sample(), cluster_colors(places)
+    draw_rows(ax, view.place_rows(rows), labels[rows], colors)
+    draw_centers(ax, places, colors)
     name_axes(ax, view)
     drawn = f" ({len(rows):,} drawn)" * (len(rows) < view.n_rows)
     ax.set_title(f"{view.n_rows:,} rows{drawn} in {k:,} cluster{'s' * (k > 1)}")
@@ -99,14 +99,15 @@ def draw_rows(ax: Axes, places: Doubles, labels: Labels, colors: Doubles) -> lis
     return lines
 
 
-def draw_centers(ax: Axes, places: Doubles) -> list[Artist]:
+def draw_centers(ax: Axes, places: Doubles, colors: Doubles) -> list[Artist]:
     style: dict[str, Any] = {"linestyle": "none", "zorder": 3, "label": "centers"}
     if len(places) > MOST_NUMBERED:
         size = np.clip(60 / np.sqrt(len(places)), 2.5, 6)
         return [*ax.plot(*places.T, marker="X", ms=size, color=INK, mec="w", mew=0.4, **style)]
-    marks = ax.plot(*places.T, marker="o", ms=12, color="#ffffffd0", mec=INK, mew=1.1, **style)
+    rims = ax.scatter(places[:, 0], places[:, 1], 15**2, colors, edgecolors=INK, lw=0.9, zorder=3)
+    marks = ax.plot(*places.T, marker="o", ms=10.5, color="w", mew=0, **style)
     numbers = [
-        ax.text(x, y, str(cluster), color=INK, size=7.5, ha="center", va="center_baseline")
+        ax.text(x, y, str(cluster), color=INK, size=7, ha="center", va="center_baseline")
         for cluster, (x, y) in enumerate(places)
     ]
-    return [*marks, *numbers]
+    return [rims, *marks, *numbers]

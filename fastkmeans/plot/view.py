@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from fastkmeans.engine import queries
 from fastkmeans.engine.cosine import METRICS
-from fastkmeans.engine.types import Doubles, Indices
+from fastkmeans.engine.types import Doubles, Indices, Labels
 from fastkmeans.files.columns import name_columns, select_columns
 from fastkmeans.scaling import Scaling
 
 MOST_ROWS = 1_000_000  # drawn; more would take longer and look the same
 BLOCK_CELLS = 1 << 22  # held at a time, and used to find the principal components
+ROWS_PER_CENTER = 50  # that tell how long a cluster's mean is; more are slower and more exact
 LONGEST_NAME = 60  # characters that fit along an axis
 # Subspace iteration (Halko, Martinsson and Tropp, 2011): more of either is slower and more exact.
 SUBSPACE, ROUNDS = 16, 6
@@ -78,7 +80,25 @@ class View:
     def place_centers(self, centers: Doubles) -> Doubles:
         if centers.ndim != 2 or centers.shape[1] != self.width:
             raise ValueError(f"The centers have shape {centers.shape}, and X has {self.X.shape}.")
+        if METRICS[self.metric].spherical:
+            centers = self._among_their_rows(centers)
         return self._place(centers, np.full(len(centers), self.n_rows // 2))
+
+    def label(self, rows: Doubles, centers: Doubles) -> Labels:
+        with METRICS[self.metric](rows, len(centers)) as data:
+            return queries.nearest(data, np.ascontiguousarray(centers))
+
+    def _among_their_rows(self, centers: Doubles) -> Doubles:
+        """Unit centres are longer than their rows' mean, and would be drawn clear of the rows."""
+        rows, k = (
+            self.take(self.sample(min(self.block_rows, ROWS_PER_CENTER * len(centers)))),
+            len(centers),
+        )
+        labels = self.label(rows, centers)
+        cosines = np.einsum("ij,ij->i", rows, centers[labels])
+        counts = np.bincount(labels, rows.any(axis=1), k)
+        lengths = np.divide(np.bincount(labels, cosines, k), counts, np.ones(k), where=counts > 0)
+        return centers * lengths[:, None]
 
     def _place(self, points: Doubles, heights: Indices) -> Doubles:
         """`heights` spread out what would otherwise lie on one line."""

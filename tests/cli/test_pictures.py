@@ -84,6 +84,11 @@ def test_cosine_draws_rows_at_unit_length():
     assert dots_by_color(ax) == [{(1, 0), (0, 0)}, {(0, 1)}]
 
 
+def test_a_cosine_center_is_drawn_among_its_rows():
+    ax = plot.clusters([[3, 4], [6, -8], [0, 0]], [0, 0, 0], [[1, 0]], metric="cosine")
+    assert_allclose(marked_centers(ax), [[0.6, 0]])
+
+
 def test_a_sample_of_the_rows_keeps_their_labels(rng, monkeypatch):
     monkeypatch.setattr(View.sample, "__defaults__", (50,))
     X = rng.normal(size=(200, 2))
