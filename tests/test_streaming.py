@@ -98,7 +98,8 @@ def test_sparse_near_ties_are_left_to_the_referee(dtype):
 def test_a_huge_value_that_cancels_leaves_no_error_in_sparse_norms(rng):
     model = streamed([documents(rng, 200)], reassignment_ratio=0)
     X = documents(rng)
-    model.partial_fit(sparse.csr_array(([1e7, -1e7], ([0, 1], [2999, 2999])), (2, WIDTH)))
+    huge = sparse.csr_array(([1e7], ([0], [2999])), (1, WIDTH))
+    model.partial_fit(sparse.vstack([huge, documents(rng, 200), -huge], "csr"))
     model.partial_fit(X)
     assert keeps_sums(model)
     assert model.inertia_ == pytest.approx(-model.score(X), 1e-11)

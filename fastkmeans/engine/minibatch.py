@@ -16,8 +16,8 @@ from fastkmeans.engine.running_means import DenseMeans, row_weights
 from fastkmeans.engine.stream import SURPRISE, Stream, is_wide, total_weight
 from fastkmeans.engine.types import Doubles, Labels
 
-# Seeding with more centres than needed, and merging, spreads them better than k-means++ does. On wide
-# sparse rows the merging would take longer than all the rest.
+# Seeding with more centres than needed, and merging, spreads them better than k-means++ does. On
+# wide sparse rows the merging would take longer than all the rest.
 OVERSEEDING = 2
 OVERSEEDING_ROWS = 4  # of the sample, for each centre: with fewer, the merges follow noise
 SEED_ITERATIONS = 1  # of Lloyd on the sample, before merging and after: more fits only its noise
