@@ -25,7 +25,7 @@ SEED_ITERATIONS = 1  # of Lloyd on the sample, before merging and after: more fi
 # converges in fewer steps, and averages over fewer rows.
 RECENCY = 2
 LEAST_GAIN = 1e-3  # of the smoothed inertia, that counts as an improvement: less chases noise
-WARM_UP_ROWS = 2000  # for each cluster, or an epoch, before a lack of improvement is believed
+WARM_UP_ROWS = 1000  # for each cluster, or an epoch, before a lack of improvement is believed
 
 
 @dataclass(slots=True)

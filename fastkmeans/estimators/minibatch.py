@@ -47,7 +47,7 @@ class MiniBatchKMeans(CenterModel):
         times the mean variance of the features.
     max_no_improvement : int or None, default=10
         `fit` stops when the smoothed inertia of the batches has not fallen by 0.1% in this many
-        steps, but not before it has drawn an epoch or 2,000 rows for each cluster.
+        steps, but not before it has drawn an epoch or 1,000 rows for each cluster.
     init_size : int or None, default=None
         The rows to seed from. None is `3 * batch_size`, or `3 * n_clusters` if that is too few.
     n_init : "auto" or int, default="auto"
