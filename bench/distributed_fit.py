@@ -13,7 +13,7 @@ from pathlib import Path
 import dask.array as da
 import numpy as np
 from dask_ml.cluster import KMeans as Peer
-from distributed import Client, LocalCluster, wait
+from distributed import Client, LocalCluster, get_client, wait
 
 import fastkmeans
 from fastkmeans.dask import KMeans
@@ -63,24 +63,38 @@ def default(X: da.Array, k: int) -> None:
     compare(X, {name: make(n_clusters=k, random_state=0) for name, make in makers.items()})
 
 
-def iteration_seconds(X: da.Array, k: int) -> float:
-    """The difference between a long fit and a short one, which leaves out their preparation."""
+def clocks() -> np.ndarray:
+    """Milliseconds: elapsed, of CPU in the client and scheduler, and of CPU in the workers."""
+    workers = sum(get_client().run(time.process_time).values())
+    return 1e3 * np.array([time.perf_counter(), time.process_time(), workers])
+
+
+def iteration_cost(X: da.Array, k: int) -> np.ndarray:
+    """From the difference between a long fit and a short one, which leaves out the preparation."""
     short, long = (KMeans(k, init="first", max_iter=count, tol=0) for count in (1, 1 + ITERATIONS))
-    seconds = [timed_fit(model, X) for model in (short, long)]
-    return (seconds[1] - seconds[0]) / (long.n_iter_ - short.n_iter_)
+    readings = [clocks()]
+    for model in short, long:
+        model.fit(X)
+        readings.append(clocks())
+    return np.diff(readings, 2, axis=0)[0] / (long.n_iter_ - short.n_iter_)
 
 
 def overhead(_: da.Array, k: int) -> None:
     few, many = (
-        iteration_seconds(loaded(blobs(50 * c, 2, 1, c)), 20) for c in (WORKERS, MANY_CHUNKS)
+        iteration_cost(loaded(blobs(500 * c, 2, 1, c)), 20) for c in (WORKERS, MANY_CHUNKS)
     )
     task = (many - few) / (MANY_CHUNKS - WORKERS)
-    fixed = few - WORKERS * task
-    print(f"\nOverhead: {1e3 * fixed:.1f} ms an iteration, and {1e3 * task:.2f} ms a chunk")
     rows, d = 100_000, 128
-    chunk = iteration_seconds(loaded(blobs(WORKERS * rows, d, 1, WORKERS)), k) - few
-    size = len(pickle.dumps(Summary(np.ones(k), np.ones((k, d)), np.ones((k, d)), np.ones(k))))
-    print(f"{rows:,} x {d} of noise, k = {k}: {1e3 * chunk:.0f} ms, and {size:,} bytes back")
+    work = (iteration_cost(loaded(blobs(WORKERS * rows, d, 1, WORKERS)), k) - few) / WORKERS
+    print(f"\n{'ms':<36}{'elapsed':>10}{'scheduler':>10}{'workers':>10}")
+    for name, costs in {
+        "an iteration": few - WORKERS * task,
+        "and for each chunk": task,
+        f"and for {rows:,} x {d} of noise": work,
+    }.items():
+        print(f"{name:<36}" + "".join(f"{cost:>10.1f}" for cost in costs))
+    summary = Summary(np.ones(k), np.ones((k, d)), np.ones((k, d)), np.ones(k))
+    print(f"A summary of {k} x {d} takes {len(pickle.dumps(summary)):,} bytes")
 
 
 def main() -> None:

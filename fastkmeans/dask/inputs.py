@@ -12,7 +12,7 @@ from fastkmeans.estimators import inputs
 
 def as_array(X: Any) -> Any:
     """Nothing is computed, unless the number of columns is unknown."""
-    if hasattr(X, "to_dask_array"):
+    if hasattr(type(X), "to_dask_array"):
         single = X.ndim == 2 and all(dtype == FLOAT32 for dtype in X.dtypes)
         X = X.astype(FLOAT32 if single else FLOAT64).to_dask_array()
         X = X.map_blocks(np.ascontiguousarray, dtype=X.dtype)  # now, so that one copy is kept
@@ -31,9 +31,11 @@ def as_weights(sample_weight: Any, sizes: tuple[int, ...]) -> Any:
     n_samples = sum(sizes)
     if np.isscalar(sample_weight):
         sample_weight = da.full(n_samples, sample_weight, chunks=(sizes,))
-    if hasattr(sample_weight, "to_dask_array"):
+    elif hasattr(type(sample_weight), "to_dask_array"):
         sample_weight = sample_weight.astype(FLOAT64).to_dask_array()
-    weights = with_known_sizes(da.asarray(sample_weight))
+    elif not isinstance(sample_weight, da.Array):
+        sample_weight = da.from_array(np.asarray(sample_weight))
+    weights = with_known_sizes(sample_weight)
     inputs.require_weight_for_each(weights, n_samples)
     return weights.astype(FLOAT64).rechunk((sizes,))
 

@@ -67,6 +67,7 @@ def test_a_data_frame_with_names_and_a_column_of_weights(blobs, assert_same_fit)
     remote, frame = remote[remote.b > -1], frame[frame.b > -1]
     model = KMeans(3, init="first").fit(remote, sample_weight=remote.e)
     assert_same_fit(model, fastkmeans.KMeans(3, init="first").fit(frame, sample_weight=frame.e))
+    assert model.score(remote, sample_weight=frame.e) == pytest.approx(-model.inertia_)
     assert model.feature_names_in_.tolist() == list("abcde")
     with pytest.raises(ValueError, match="feature names should match"):
         model.predict(remote[list("edcba")])
