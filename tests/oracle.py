@@ -56,8 +56,11 @@ def lloyd(X, centers, max_iter, weights=None, project=lambda centers: centers):
     return centers, nearest(X, centers), n_iter
 
 
-def kmeans_plusplus(X, k, seed, weights=None):
-    """The rows that greedy k-means++ picks."""
+def kmeans_plusplus(X, k, seed, weights=None, on_ties=None):
+    """The rows that greedy k-means++ picks.
+
+    Two trials tie when each would gain only itself and the other. Then `on_ties` has the choice.
+    """
     random = np.random.RandomState(seed)
     weights = np.ones(len(X)) if weights is None else weights
     chosen = [random.choice(len(X), p=weights / weights.sum())]
@@ -66,7 +69,10 @@ def kmeans_plusplus(X, k, seed, weights=None):
         cumulative = np.cumsum(weights * closest)
         trials = cumulative.searchsorted(random.uniform(size=2 + int(np.log(k))) * cumulative[-1])
         outcomes = np.minimum(closest, squared_distances(X, X[trials]).T)
-        best = (outcomes * weights).sum(axis=1).argmin()
+        potentials = (outcomes * weights).sum(axis=1)
+        if on_ties is not None:
+            potentials[trials == on_ties[len(chosen)]] *= 1 - TIE
+        best = potentials.argmin()
         chosen.append(trials[best])
         closest = outcomes[best]
     return chosen

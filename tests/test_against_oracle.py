@@ -99,12 +99,11 @@ def test_queries(as_input, problem, center_type):
     assert_allclose(-score, oracle.inertia(X, centers, weights), rtol=1e-12)
 
 
-@given(problems([400, 700], ["blobs", "uniform"], ["none", "fractions"], [0]))
+@given(problems([255, 257, 700], ["blobs", "uniform"], ["none", "fractions"], [0]))
 def test_seeding_picks_the_oracles_rows(as_input, problem):
     X, k, weights, seed = problem
-    k = min(k, 33)  # with few rows to a centre, two trials can be each other's only gain, and tie
     centers, rows = kmeans_plusplus(as_input(X), k, sample_weight=weights, random_state=seed)
-    assert_array_equal(rows, oracle.kmeans_plusplus(X, k, seed, weights))
+    assert_array_equal(rows, oracle.kmeans_plusplus(X, k, seed, weights, on_ties=rows))
     assert_array_equal(centers, X[rows], strict=True)
 
 
