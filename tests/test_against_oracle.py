@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fastkmeans import KMeans, kmeans_plusplus
+from fastkmeans import KMeans, MiniBatchKMeans, kmeans_plusplus
 from fastkmeans.engine.fit import SEEDINGS
 
 pytestmark = [
@@ -69,10 +69,10 @@ def problems(rows=ROWS, layouts=tuple(LAYOUTS), weightings=tuple(WEIGHTS), offse
     )
 
 
-@given(problems(), st.sampled_from(SEEDINGS))
-def test_a_fit_ends_on_nearest_centres_that_are_means(as_input, problem, init):
+@given(problems(), st.sampled_from(SEEDINGS), st.booleans())
+def test_a_fit_ends_on_nearest_centres_that_are_means(as_input, problem, init, refine):
     X, k, weights, seed = problem
-    model = KMeans(k, init=init, n_init=2, tol=0, random_state=seed)
+    model = KMeans(k, init=init, n_init=2, tol=0, random_state=seed, refine=refine)
     model.fit(as_input(X), sample_weight=weights)
     assert model.n_iter_ < model.max_iter
     oracle.assert_consistent(model, X, weights)
@@ -81,6 +81,27 @@ def test_a_fit_ends_on_nearest_centres_that_are_means(as_input, problem, init):
     counted = slice(None) if weights is None else weights > 0
     n_distinct = len({(row + 0).tobytes() for row in X[counted]})
     assert len(set(model.labels_[counted])) == min(k, n_distinct)
+
+
+@given(problems(), st.sampled_from(SEEDINGS))
+def test_a_cosine_fit_ends_on_the_most_similar_unit_centres(as_input, problem, init):
+    X, k, weights, seed = problem
+    X[-1, 0] += not X[-1].any()  # one row with weight must have a direction
+    model = KMeans(k, init=init, n_init=1, tol=0, random_state=seed, metric="cosine")
+    model.fit(as_input(X), sample_weight=weights)
+    assert model.n_iter_ < model.max_iter
+    assert_array_equal(model.predict(as_input(X)), model.labels_)
+    rounding = 50 * np.finfo(X.dtype).eps
+    assert_allclose(np.linalg.norm(model.cluster_centers_, axis=1), 1, rtol=rounding)
+    lengths = np.sqrt(oracle.squared_distances(oracle.unit_rows(X), model.cluster_centers_))
+    assert_allclose(lengths[np.arange(len(X)), model.labels_], lengths.min(axis=1), atol=rounding)
+
+
+@given(problems())
+def test_mini_batches_end_on_nearest_centres(as_input, problem):
+    X, k, weights, seed = problem
+    model = MiniBatchKMeans(k, batch_size=100, max_iter=3, random_state=seed)
+    oracle.assert_consistent(model.fit(as_input(X), sample_weight=weights), X, weights)
 
 
 @given(problems(), st.sampled_from([np.float32, np.float64]))
