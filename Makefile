@@ -21,7 +21,7 @@ bench: $(VENV)/.dev kernels
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint src_pyx/*.pyx src_pyx/*.pxd src_pyx/*.pxi
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint src_pyx/*.pyx src_pyx/*.pxd src_pyx/*.pxi
 	$(BIN)/mypy
 
 # A whole copy of the package, with bounds checks, AddressSanitizer and UBSan, at each vector width.
