@@ -33,6 +33,7 @@ FLAGS = [
     "-ffp-contract=fast",
     "-fno-math-errno",
     "-fno-strict-aliasing",
+    "-fno-tree-slp-vectorize",  # it packs scalar bookkeeping into vectors, which only stalls
     "-g0",
     # Register tiles are specialised by inlining them with constant arguments.
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",

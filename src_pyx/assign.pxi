@@ -52,19 +52,20 @@ cdef class Labeler(CenterJob):
         self.tallies = self.reserve_each("tallies", sizeof(Effort))
 
     def label(self, const double[:, ::1] centers):
-        """Label every row. Return how many (row, centre) pairs were screened, and refereed."""
+        """Label every row. Return how many (row, centre) pairs each stage looked at."""
         memset(self.tallies.memory, 0, self.n_threads * self.tallies.stride)
         self.take_centers(centers)
         self.label_rows()
         cdef Effort total = self.total_effort()
-        return total.screened, total.refereed
+        return total.screened, total.finalists, total.refereed
 
     @cython.final
     cdef Effort total_effort(self) noexcept:
-        cdef Effort total = Effort(0, 0)
+        cdef Effort total = Effort(0, 0, 0)
         cdef int thread
         for thread in range(self.n_threads):
             total.screened += self.effort(thread).screened
+            total.finalists += self.effort(thread).finalists
             total.refereed += self.effort(thread).refereed
         return total
 
@@ -96,13 +97,12 @@ cdef class Labeler(CenterJob):
 
     @cython.final
     cdef Verdict judge(
-        self, Py_ssize_t i, const int* candidates, Py_ssize_t count, int thread,
-        double* distances=NULL,
+        self, Py_ssize_t i, const int* candidates, Py_ssize_t count, int thread
     ) noexcept nogil:
         cdef Row row = self.rows.row(i, self.row_buffer(thread))
         self.effort(thread).refereed += count
-        return referee(self.rows, row, &self.centers, candidates, count, distances)
+        return referee(self.rows, row, &self.centers, candidates, count)
 
 
 cdef struct Effort:
-    int64_t screened, refereed
+    int64_t screened, finalists, refereed

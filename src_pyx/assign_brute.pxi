@@ -123,6 +123,7 @@ cdef class BruteLabeler(StripLabeler):
         if not self.packed or start + count > self.n_kept:
             self.frame.place_rows(start, count, self.row_buffer(thread), framed)
             fill_strips(<const float*> framed, count, self.rows.n_features, strips)
+            out.ahead = self.rows.ahead(start + count, count)
         if self.measuring:
             out.margins = self.margins + start
         if count % STRIP == 0:

@@ -55,7 +55,7 @@ cdef class SparseLabeler(Labeler):
         self.terms = <PanelTerms*> self.reserve("terms", self.n_panels * sizeof(PanelTerms))
         self.framed = self.reserve_each("framed", STRIP * FEATURE_RUN * sizeof(float))
         self.scores = self.reserve_each("scores", width * sizeof(float))
-        self.candidates = self.reserve_each("candidates", width * sizeof(int))
+        self.candidates = self.reserve_each("candidates", (width + LIST_SLACK) * sizeof(int))
         return 0
 
     cdef int label_rows(self) except -1:
@@ -97,6 +97,7 @@ cdef class SparseLabeler(Labeler):
         cdef Coded coded = Coded(1, 0, 0, 0)
         cdef Vec[float] highs
         cdef float slack
+        cdef const PanelTerms* terms
         cdef Row row
         for i in range(block * self.block, self.block_end(block)):
             row = self.rows.row(i, self.row_buffer(thread))
@@ -109,13 +110,10 @@ cdef class SparseLabeler(Labeler):
             sparse_dots(row, self.scale, <const float*> self.strips, self.rows.n_features, self.n_panels, lows)
             highs = splat[float](INFINITY)
             for v in range(2 * self.n_panels):
-                highs = minimum(highs, bound_scores(
-                    load(lows + v * LANES), &coded, self.terms + (v >> 1), v & 1,
-                    lows + (v >> 1) * STRIP,
-                ))
-            count = shortlist(lows, self.n_panels, min_of(highs) + 2 * slack, candidates)
-            while candidates[count - 1] >= k:
-                count -= 1
+                terms = self.terms + (v >> 1)
+                store(lows + v * LANES, scores_of(load(lows + v * LANES), -2, terms, v & 1))
+                highs = bound_scores(lows + v * LANES, coded, &terms.tolerances, v & 1, highs)
+            count = shortlist(lows, k, min_of(highs) + slack + slack, candidates)
             self.labels[i] = (
                 candidates[0] if count == 1 else self.judge(i, candidates, count, thread).label
             )

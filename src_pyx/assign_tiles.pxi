@@ -46,7 +46,7 @@ cdef void filter_candidates(
         diagonal += half[f] * half[f]
         norm += max(box[f] * box[f], box[d + f] * box[d + f])
     for v in range(ceil_div(given.count, STRIP)):
-        strip_distances(given.strips + v * STRIP * d, <const float*> middle, d, 1, pair)
+        strip_distances(given.strips + v * STRIP * d, <const float*> middle, d, 1, pair, NULL)
         store(distances + v * STRIP, pair[0])
         store(distances + v * STRIP + LANES, pair[1])
         nearest = minimum(minimum(pair[0], pair[1]), nearest)

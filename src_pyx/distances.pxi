@@ -112,7 +112,7 @@ cdef inline void store_tile(
 ) noexcept nogil:
     cdef Vec[double] distances[2 * TILE_POINTS]
     cdef int v
-    strip_distances(strip, rows, d, count, distances)
+    strip_distances(strip, rows, d, count, distances, NULL)
     for v in range(2 * count):
         store(out + (v >> 1) * stride + (v & 1) * DOUBLE_LANES, distances[v])
 

@@ -36,6 +36,8 @@ include "tree.pxi"
 include "assign_tiles.pxi"
 include "shortlist.pxi"
 include "quantize.pxi"
+include "panels.pxi"
+include "runoff.pxi"
 include "assign_bytes.pxi"
 include "assign_sparse.pxi"
 

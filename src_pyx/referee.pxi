@@ -121,13 +121,9 @@ cdef bint coincide(const Centers* centers, Py_ssize_t a, Py_ssize_t b) noexcept 
 
 
 cdef Verdict referee(
-    Rows rows, Row row, const Centers* centers, const int* candidates, Py_ssize_t count,
-    double* distances,
+    Rows rows, Row row, const Centers* centers, const int* candidates, Py_ssize_t count
 ) noexcept nogil:
-    """The nearest of `count` candidates, in any order; NULL stands for the first `count`.
-
-    Unless it is NULL, `distances` receives each candidate's.
-    """
+    """The nearest of `count` candidates, in any order; NULL stands for the first `count`."""
     cdef Verdict best
     cdef Py_ssize_t c
     cdef int j
@@ -136,8 +132,6 @@ cdef Verdict referee(
     for c in range(count):
         j = c if candidates == NULL else candidates[c]
         distance = distance_to(row, centers, j)
-        if distances != NULL:
-            distances[c] = distance
         if distance < SMALLEST_DISTANCE and best.distance < SMALLEST_DISTANCE:
             if not coincide(centers, j, best.label):
                 rows.fault = UNDERFLOW

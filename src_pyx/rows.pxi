@@ -24,8 +24,22 @@ cdef inline void scale_into(
         out[i] = values[i] * factor
 
 
+cdef struct Ahead:
+    # Memory that will be read soon.
+    const char* next
+    const char* end
+
+
+cdef inline void request_next(Ahead* ahead, int n_lines) noexcept nogil:
+    """Start to load a few more lines into the cache."""
+    cdef int line
+    if ahead.next < ahead.end:
+        for line in range(n_lines):
+            prefetch(ahead.next + line * CACHE_LINE)
+        ahead.next += n_lines * CACHE_LINE
+
+
 cdef inline void request_bytes(const void* start, Py_ssize_t size) noexcept nogil:
-    """Start to load this memory into the cache."""
     cdef Py_ssize_t line
     for line in range(ceil_div(size, CACHE_LINE)):
         prefetch(<const char*> start + line * CACHE_LINE)
@@ -152,13 +166,15 @@ cdef class Rows:
         for f in range(row.count):
             out[row.columns[f]] = row.values[f]
 
+    cdef inline Ahead ahead(self, Py_ssize_t i, Py_ssize_t count) noexcept nogil:
+        """Where `count` dense rows from `i` lie, as far as there are any."""
+        cdef Py_ssize_t size = self.n_features * (4 if self.single else 8)
+        cdef const char* data = <char*> &self.floats[0] if self.single else <char*> &self.doubles[0]
+        return Ahead(data + min(i, self.n_samples) * size, data + min(i + count, self.n_samples) * size)
+
     cdef inline void request(self, Py_ssize_t i) noexcept nogil:
-        """Start to load dense row `i` into the cache."""
-        cdef Py_ssize_t d = self.n_features
-        if self.single:
-            request_bytes(&self.floats[i * d], d * sizeof(float))
-        else:
-            request_bytes(&self.doubles[i * d], d * sizeof(double))
+        cdef Ahead row = self.ahead(i, 1)
+        request_bytes(row.next, row.end - row.next)
 
     cdef int raise_fault(self) except -1:
         cdef Fault fault = self.fault

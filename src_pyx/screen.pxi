@@ -29,6 +29,7 @@ cdef struct Screened:
     # and the positions of those that are in doubt, as any with a NaN is.
     int* unsure
     Py_ssize_t n_unsure
+    Ahead ahead  # memory to fetch meanwhile
 
 
 cdef struct Ranking:
@@ -46,25 +47,38 @@ cdef inline Ranking rank(Ranking ranking, Vec[float] distances, int label) noexc
 
 cdef inline void rank_tile(
     const float* strip, const float* points, const int* labels, int count, Py_ssize_t d,
-    Ranking* low, Ranking* high,
+    Ranking* low, Ranking* high, Ahead* ahead,
 ) noexcept nogil:
     cdef Vec[float] distances[2 * TILE_POINTS]
     cdef int c
-    strip_distances(strip, points, d, count, distances)
+    strip_distances(strip, points, d, count, distances, ahead)
     for c in range(count):
         low[0] = rank(low[0], distances[2 * c], labels[c])
         high[0] = rank(high[0], distances[2 * c + 1], labels[c])
+
+
+cdef inline Vec[float] lane_norms(const float* lanes, Py_ssize_t d) noexcept nogil:
+    cdef Vec[float] sums[4]
+    cdef Py_ssize_t v, f = 1
+    sums[0] = load(lanes) * load(lanes)
+    if d > 4:
+        sums[1] = sums[2] = sums[3] = splat[float](0)
+        while f + 4 <= d:
+            for v in range(4):
+                sums[v] = sums[v] + load(lanes + f * STRIP) * load(lanes + f * STRIP)
+                f += 1
+        sums[0] = (sums[0] + sums[1]) + (sums[2] + sums[3])
+    for f in range(f, d):
+        sums[0] = sums[0] + load(lanes + f * STRIP) * load(lanes + f * STRIP)
+    return sums[0]
 
 
 cdef inline unsigned conclude(
     Ranking ranking, const float* lanes, Py_ssize_t d, Screened out, Py_ssize_t at
 ) noexcept nogil:
     """Write the results for half of a strip, and return the lanes that are in doubt."""
-    cdef Vec[float] norm = load(lanes) * load(lanes)
+    cdef Vec[float] norm = lane_norms(lanes, d)
     cdef Vec[float] best = from_bits(ranking.best), second = from_bits(ranking.second)
-    cdef Py_ssize_t f
-    for f in range(1, d):
-        norm = norm + load(lanes + f * STRIP) * load(lanes + f * STRIP)
     best = best + doubt(best, norm, d)
     store(out.nearest + at, ranking.label)
     if out.margins != NULL:
@@ -84,13 +98,13 @@ cdef inline Py_ssize_t rank_strips(
         low.label = splat[int](0)
         high, c = low, 0
         while c + tile <= centers.count:
-            rank_tile(strip, centers.points + c * d, centers.labels + c, tile, d, &low, &high)
+            rank_tile(strip, centers.points + c * d, centers.labels + c, tile, d, &low, &high, &out.ahead)
             c += tile
         if tile > 2 and c + 2 <= centers.count:
-            rank_tile(strip, centers.points + c * d, centers.labels + c, 2, d, &low, &high)
+            rank_tile(strip, centers.points + c * d, centers.labels + c, 2, d, &low, &high, &out.ahead)
             c += 2
         if tile > 1 and c < centers.count:
-            rank_tile(strip, centers.points + c * d, centers.labels + c, 1, d, &low, &high)
+            rank_tile(strip, centers.points + c * d, centers.labels + c, 1, d, &low, &high, &out.ahead)
         unsure = conclude(low, strip, d, out, s * STRIP)
         unsure |= conclude(high, strip + LANES, d, out, s * STRIP + LANES) << LANES
         if unsure:
@@ -157,7 +171,7 @@ cdef class StripLabeler(FramedLabeler):
     @cython.final
     cdef inline Screened spare_results(self, int thread, bint with_margins) noexcept nogil:
         cdef int* memory = <int*> area(self.results, thread)
-        cdef Screened out = Screened(memory, NULL, memory + 2 * self.run, 0)
+        cdef Screened out = Screened(memory, NULL, memory + 2 * self.run, 0, Ahead(NULL, NULL))
         if with_margins:
             out.margins = <float*> (memory + self.run)
         return out

@@ -1,6 +1,10 @@
 # Seeding with many features: the byte rows show which trials cannot be a row's closest centre,
 # and only the others are measured, by the referee. The potentials are therefore the exact ones.
 
+cdef enum:
+    MAX_BYTE_TRIALS = 32  # one bit each
+
+
 @cython.final
 cdef class ByteSeeder(DenseSeeder):
     cdef ByteRows byte_rows
@@ -8,7 +12,7 @@ cdef class ByteSeeder(DenseSeeder):
     cdef unsigned* closer  # for each row, a bit for each trial that is closer than `closest`
 
     def __init__(self, Rows rows, team, Py_ssize_t max_trials, ByteRows byte_rows):
-        if max_trials > 32 or not byte_rows.kept:
+        if max_trials > MAX_BYTE_TRIALS or not byte_rows.kept:
             raise ValueError("this seeder needs kept byte rows, and at most 32 trials")
         self.byte_rows = byte_rows
         self.panels = BytePanels(rows, team, byte_rows, max_trials)
@@ -79,36 +83,34 @@ cdef class ByteSeeder(DenseSeeder):
 
     cdef void screen(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         """Set `closer` to the trials that may be closer."""
-        cdef int dots[TILE_ROWS][32]
-        cdef const int* rows[TILE_ROWS]
-        cdef int* out[TILE_ROWS]
-        cdef Py_ssize_t r, p, words = self.byte_rows.words
-        memset(dots, 0, sizeof(dots))
+        cdef float scores[TILE_ROWS][MAX_BYTE_TRIALS]
+        cdef float least[TILE_ROWS]
+        cdef const int* bytes = self.byte_rows.bytes
+        cdef Py_ssize_t r, i, words = self.byte_rows.words
+        cdef RowTile tile
+        tile.cold = True
         while start < stop:
-            for p in range(self.panels.count):
-                for r in range(TILE_ROWS):
-                    rows[r] = self.byte_rows.bytes + min(start + r, stop - 1) * words
-                    out[r] = &dots[r][p * STRIP]
-                self.panels.multiply(rows, p, out)
+            for r in range(TILE_ROWS):
+                i = min(start + r, stop - 1)
+                tile.words[r], tile.factor[r] = bytes + i * words, -2 * self.byte_rows.coded[i].step
+                tile.upcoming[r] = bytes + min(i + 2 * TILE_ROWS, self.rows.n_samples - 1) * words
+                tile.scores[r] = scores[r]
+            self.panels.score(&tile, 0, self.panels.count, least)
             for r in range(min(<Py_ssize_t> TILE_ROWS, stop - start)):
-                self.closer[start + r] = self.maybe_closer(start + r, dots[r])
-                if start + r + 2 * TILE_ROWS < self.rows.n_samples:
-                    self.byte_rows.request(start + r + 2 * TILE_ROWS)
+                self.closer[start + r] = self.maybe_closer(start + r, scores[r])
             start += TILE_ROWS
 
-    cdef inline unsigned maybe_closer(self, Py_ssize_t i, const int* dots) noexcept nogil:
-        cdef const Coded* coded = self.byte_rows.coded + i
+    cdef inline unsigned maybe_closer(self, Py_ssize_t i, float* scores) noexcept nogil:
+        cdef Coded coded = self.byte_rows.coded[i]
         cdef double scale = self.byte_rows.frame.scale
-        cdef float lows[STRIP]
         cdef float limit = <float> (self.closest[i] * scale * scale) * WIDER + TINY
-        cdef unsigned trials = 0, every_trial = ~0u >> (32 - self.n_trials)
-        cdef Py_ssize_t v
+        cdef unsigned every_trial = ~0u >> (MAX_BYTE_TRIALS - self.n_trials)
+        cdef Py_ssize_t v, n_vectors = ceil_div(self.n_trials, LANES)
         if not coded.norm < LARGEST_NORM:
             return every_trial
         limit -= coded.norm * (1 - rounding_share(self.rows.n_features))
-        for v in range(ceil_div(self.n_trials, LANES)):
+        for v in range(n_vectors):
             bound_scores(
-                to_floats(load(dots + v * LANES)), coded, self.panels.terms + (v >> 1), v & 1, lows
+                scores + v * LANES, coded, &self.panels.terms[v >> 1].tolerances, v & 1, splat[float](0)
             )
-            trials |= lanes_not_above(load(&lows[(v & 1) * LANES]), splat[float](limit)) << v * LANES
-        return trials & every_trial
+        return not_above(scores, n_vectors, limit) & every_trial

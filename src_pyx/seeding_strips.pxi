@@ -6,6 +6,7 @@ cdef struct Run:
     double* closest
     const double* weights  # or NULL
     Py_ssize_t n_strips
+    Ahead ahead  # the next run's rows
 
 
 cdef inline void lower_closest(const Run* run, const double* point, Py_ssize_t d) noexcept nogil:
@@ -13,14 +14,14 @@ cdef inline void lower_closest(const Run* run, const double* point, Py_ssize_t d
     cdef double* closest
     cdef Py_ssize_t s, half
     for s in range(run.n_strips):
-        strip_distances(run.strips + s * DOUBLE_STRIP * d, point, d, 1, distances)
+        strip_distances(run.strips + s * DOUBLE_STRIP * d, point, d, 1, distances, NULL)
         for half in range(2):
             closest = run.closest + (2 * s + half) * DOUBLE_LANES
             store(closest, minimum(load(closest), distances[half]))  # a NaN distance is kept
 
 
 cdef inline void add_potentials(
-    const Run* run, const double* points, int count, Py_ssize_t d, double* potentials
+    Run* run, const double* points, int count, Py_ssize_t d, double* potentials
 ) noexcept nogil:
     cdef Vec[double] distances[2 * TILE_POINTS]
     cdef Vec[double] sums[TILE_POINTS]
@@ -29,7 +30,7 @@ cdef inline void add_potentials(
     for p in range(count):
         sums[p] = splat[double](0)
     for s in range(run.n_strips):
-        strip_distances(run.strips + s * DOUBLE_STRIP * d, points, d, count, distances)
+        strip_distances(run.strips + s * DOUBLE_STRIP * d, points, d, count, distances, &run.ahead)
         for half in range(2):
             at = (2 * s + half) * DOUBLE_LANES
             weights = splat[double](1) if run.weights == NULL else load(run.weights + at)
@@ -40,7 +41,7 @@ cdef inline void add_potentials(
 
 
 cdef inline void try_run(
-    const Run* run, const double* points, Py_ssize_t n_trials, Py_ssize_t d, double* potentials
+    Run* run, const double* points, Py_ssize_t n_trials, Py_ssize_t d, double* potentials
 ) noexcept nogil:
     cdef Py_ssize_t t = 0
     lower_closest(run, points, d)
@@ -81,11 +82,12 @@ cdef class StripSeeder(DenseSeeder):
         cdef double* strips = <double*> area(self.areas, thread)
         cdef double* buffer = strips + self.run_rows * d
         cdef double* weights = buffer + self.run_rows * d
-        cdef Run run = Run(strips, NULL, NULL, 0)
+        cdef Run run = Run(strips, NULL, NULL, 0, Ahead(NULL, NULL))
         while start < self.block_end(block):
             count = min(self.run_rows, self.block_end(block) - start)
             fill_strips(self.rows.run(start, count, buffer), count, d, strips)
             run.closest, run.n_strips = self.closest + start, ceil_div(count, DOUBLE_STRIP)
+            run.ahead = self.rows.ahead(start + count, count)
             if self.rows.weighted:
                 run.weights = weights
                 memset(weights + (run.n_strips - 1) * DOUBLE_STRIP, 0, DOUBLE_STRIP * sizeof(double))

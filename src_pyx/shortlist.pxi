@@ -23,13 +23,18 @@ cdef struct Coded:
     float reach   # |point| + error
 
 
+cdef struct Tolerances:
+    # What the error of a score depends on, for some centres or the worst of some groups.
+    float length[STRIP]
+    float error[STRIP]
+    float spread[STRIP]  # twice the rounding that |c|^2 is allowed
+
+
 cdef struct PanelTerms:
     # A panel is a strip's worth of centres.
     float step[STRIP]
     float low_norm[STRIP]
-    float high_norm[STRIP]
-    float length[STRIP]
-    float error[STRIP]
+    Tolerances tolerances
     int label[STRIP]
 
 
@@ -38,44 +43,54 @@ cdef void set_terms(PanelTerms* terms, int lane, int label, Coded center, float 
     cdef bint usable = label >= 0 and center.norm < LARGEST_NORM
     terms.label[lane] = label
     terms.step[lane] = center.step if usable else 0
-    terms.length[lane] = sqrtf(center.norm) if usable else 0
-    terms.error[lane] = center.error if usable else 0
-    terms.high_norm[lane] = center.norm * (1 + share) if usable else INFINITY
-    terms.low_norm[lane] = center.norm * (1 - share) if usable else -INFINITY
-    if label < 0:
-        terms.low_norm[lane] = INFINITY
+    terms.low_norm[lane] = center.norm * (1 - share) if usable else INFINITY
+    terms.tolerances.length[lane] = sqrtf(center.norm) if usable else 0
+    terms.tolerances.error[lane] = center.error if usable else 0
+    terms.tolerances.spread[lane] = center.norm * 2 * share if usable else 0
+    if label >= 0 and not usable:  # it may score anything
+        terms.low_norm[lane], terms.tolerances.spread[lane] = -INFINITY, INFINITY
+
+
+cdef inline Vec[float] scores_of(
+    Vec[float] dots, float factor, const PanelTerms* terms, Py_ssize_t half
+) noexcept nogil:
+    """`factor` is -2 times the row's step."""
+    cdef Vec[float] products = dots * load(&terms.step[half * LANES])
+    return products * splat[float](factor) + load(&terms.low_norm[half * LANES])
 
 
 cdef inline Vec[float] bound_scores(
-    Vec[float] dots, const Coded* row, const PanelTerms* terms, int half, float* lows
+    float* scores, Coded row, const Tolerances* tolerances, Py_ssize_t half, Vec[float] least
 ) noexcept nogil:
-    """For half of a panel, write the lowest possible scores and return the highest."""
-    cdef int at = half * LANES
-    cdef Vec[float] products = dots * load(&terms.step[at])
-    cdef Vec[float] factor = splat[float](-2 * row.step)
+    """Lower a vector of scores to the lowest possible. Return the highest, or `least` if less."""
+    cdef Vec[float] given = load(scores)
     cdef Vec[float] error = (
-        splat[float](2 * row.error) * load(&terms.length[at])
-        + splat[float](2 * row.reach) * load(&terms.error[at])
+        splat[float](row.error + row.error) * load(&tolerances.length[half * LANES])
+        + splat[float](row.reach + row.reach) * load(&tolerances.error[half * LANES])
     )
-    store(lows + at, products * factor + load(&terms.low_norm[at]) - error)
-    return products * factor + load(&terms.high_norm[at]) + error
+    store(scores, given - error)
+    return minimum(given + error + load(&tolerances.spread[half * LANES]), least)
+
+
+cdef inline uint64_t not_above(const float* values, Py_ssize_t n_vectors, float limit) noexcept nogil:
+    """A bit for each of up to 64 values."""
+    cdef uint64_t bits = 0
+    cdef Py_ssize_t v
+    for v in range(n_vectors):
+        bits |= <uint64_t> lanes_not_above(load(values + v * LANES), splat[float](limit)) << v * LANES
+    return bits
 
 
 cdef inline Py_ssize_t shortlist(
-    const float* lows, Py_ssize_t n_panels, float limit, int* places
+    const float* lows, Py_ssize_t count, float limit, int* places
 ) noexcept nogil:
-    """List the places in `lows` that are not above `limit`, and return their number."""
-    cdef Py_ssize_t v, first = 0, count = 0
+    """List the places of the `lows` that are not above `limit`, and return their number."""
+    cdef Py_ssize_t size, start = 0
+    cdef int* end = places
     cdef uint64_t bits
-    while first < 2 * n_panels:  # 64 lanes at a time, for fewer unpredictable branches
-        bits = 0
-        for v in range(min(64 // LANES, 2 * n_panels - first)):
-            bits |= <uint64_t> lanes_not_above(
-                load(lows + (first + v) * LANES), splat[float](limit)
-            ) << v * LANES
-        while bits:
-            places[count] = first * LANES + lowest_bit(bits)
-            count += 1
-            bits &= bits - 1
-        first += 64 // LANES
-    return count
+    while start < count:
+        size = min(count - start, 64)
+        bits = not_above(lows + start, ceil_div(size, LANES), limit)
+        end = list_bits(bits & ~<uint64_t> 0 >> (64 - size), start, end)
+        start += 64
+    return end - places

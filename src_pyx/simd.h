@@ -3,6 +3,7 @@
 #pragma once
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 #include <utility>
 
 #define PRIMITIVE static inline __attribute__((always_inline))
@@ -27,27 +28,73 @@ enum { LANES = VECTOR_BYTES / 4, DOUBLE_LANES = VECTOR_BYTES / 8 };
 // Memory. Nothing needs to be aligned.
 template <class T> PRIMITIVE Vec<T> load(const T* p) { Vec<T> v; memcpy(&v, p, sizeof v); return v; }
 template <class T> PRIMITIVE Vec<T> load_up_to(const T* p, ptrdiff_t count) { Vec<T> v{}; if (count * sizeof(T) >= sizeof v) return load(p); for (size_t i = 0; i < sizeof v / sizeof(T); i++) v[i] = ptrdiff_t(i) < count ? p[i] : 0; return v; }
-PRIMITIVE Vec<double> load_doubles(const double* p) { return load(p); }
-template <size_t... i> PRIMITIVE Vec<double> load_doubles(const float* p, std::index_sequence<i...>) { Vec<float, VECTOR_BYTES / 2> v; memcpy(&v, p, sizeof v); return Vec<double>{v[i]...}; }
-PRIMITIVE Vec<double> load_doubles(const float* p) { return load_doubles(p, std::make_index_sequence<DOUBLE_LANES>()); }
 template <class T> PRIMITIVE void store(T* p, Vec<T> v) { memcpy(p, &v, sizeof v); }
 template <class T> PRIMITIVE Vec<T> splat(T x) { return x - Vec<T>{}; }
 template <class T, size_t... i> PRIMITIVE Vec<T> gather(const T* p, ptrdiff_t stride, std::index_sequence<i...>) { return Vec<T>{p[ptrdiff_t(i) * stride]...}; }
 template <class T> PRIMITIVE Vec<T> gather(const T* p, ptrdiff_t stride) { return gather(p, stride, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>()); }
 template <size_t... i> PRIMITIVE Vec<float> look_up(const float* table, const int* p, std::index_sequence<i...>) { return Vec<float>{table[p[i]]...}; }
 PRIMITIVE Vec<float> look_up(const float* table, const int* p) { return look_up(table, p, std::make_index_sequence<LANES>()); }
+#if defined(__clang__)
+#define SHUFFLE(a, b, lane) __builtin_shufflevector(a, b, (lane)...)
+#else
+#define SHUFFLE(a, b, lane) __builtin_shuffle(a, b, decltype(a < b){int(lane)...})
+#endif
+// Lanes `first`, `first` + 2, ... of two vectors' worth of memory.
+template <int first, class T, size_t... i> PRIMITIVE Vec<T> alternate(const T* p, std::index_sequence<i...>) { Vec<T> a = load(p), b = load(p + sizeof...(i)); return SHUFFLE(a, b, 2 * i + first); }
+template <class T> PRIMITIVE Vec<T> load_even(const T* p) { return alternate<0>(p, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>()); }
+template <class T> PRIMITIVE Vec<T> load_odd(const T* p) { return alternate<1>(p, std::make_index_sequence<VECTOR_BYTES / sizeof(T)>()); }
+// Transposing works on 16-byte pieces, within which shuffles are cheap.
+template <class V, size_t... i> PRIMITIVE auto join(V a, V b, std::index_sequence<i...>) { constexpr size_t n = sizeof...(i) / 2; return Vec<std::decay_t<decltype(a[0])>, 2 * sizeof a>{(i < n ? a : b)[i % n]...}; }
+#if defined(AVX2) || defined(AVX512)
+PRIMITIVE Vec<float, 32> join(Vec<float, 16> a, Vec<float, 16> b, std::make_index_sequence<8>) { return _mm256_set_m128(b, a); }
+PRIMITIVE Vec<double, 32> join(Vec<double, 16> a, Vec<double, 16> b, std::make_index_sequence<4>) { return _mm256_set_m128d(b, a); }
+#endif
+#if defined(AVX512)
+PRIMITIVE Vec<float> join(Vec<float, 32> a, Vec<float, 32> b, std::make_index_sequence<16>) { return _mm512_insertf32x8(_mm512_castps256_ps512(a), b, 1); }
+PRIMITIVE Vec<double> join(Vec<double, 32> a, Vec<double, 32> b, std::make_index_sequence<8>) { return _mm512_insertf64x4(_mm512_castpd256_pd512(a), b, 1); }
+#endif
+template <class T, int bytes = VECTOR_BYTES> PRIMITIVE Vec<T, bytes> load_pieces(const T* p, ptrdiff_t stride) {
+    if constexpr (bytes == 16) { Vec<T, 16> v; memcpy(&v, p, 16); return v; }
+    else return join(load_pieces<T, bytes / 2>(p, stride), load_pieces<T, bytes / 2>(p + bytes / 32 * stride, stride), std::make_index_sequence<bytes / sizeof(T)>());
+}
+template <int half, class V, size_t... i> PRIMITIVE V zip(V a, V b, std::index_sequence<i...>) { constexpr size_t n = 16 / sizeof a[0]; return SHUFFLE(a, b, i / n * n + half * n / 2 + i % n / 2 + i % 2 * sizeof...(i)); }
+template <class V> PRIMITIVE V zip_low(V a, V b) { return zip<0>(a, b, std::make_index_sequence<sizeof a / sizeof a[0]>()); }
+template <class V> PRIMITIVE V zip_high(V a, V b) { return zip<1>(a, b, std::make_index_sequence<sizeof a / sizeof a[0]>()); }
 
 // Lane by lane. Where a lane of `a` is NaN, minimum and maximum give `b`.
 template <class V> PRIMITIVE V minimum(V a, V b) { return a < b ? a : b; }
 template <class V> PRIMITIVE V maximum(V a, V b) { return a > b ? a : b; }
 template <class V, class W> PRIMITIVE W where_less(V a, V b, W yes, W no) { return a < b ? yes : no; }
-template <class V> PRIMITIVE V square_root(V v) { for (size_t i = 0; i < sizeof v / sizeof v[0]; i++) v[i] = sizeof v[0] == 4 ? __builtin_sqrtf(v[i]) : __builtin_sqrt(v[i]); return v; }
 PRIMITIVE Vec<int> bits_of(Vec<float> v) { return (Vec<int>)v; }
 PRIMITIVE Vec<float> from_bits(Vec<int> v) { return (Vec<float>)v; }
 PRIMITIVE Vec<float> magnitude(Vec<float> v) { return from_bits(bits_of(v) & INT32_MAX); }
 // At least 0.94 sqrt(a b): a float's bits are nearly its logarithm.
 PRIMITIVE Vec<float> rough_geometric_mean(Vec<float> a, Vec<float> b) { return (Vec<float>)(((Vec<unsigned>)a + (Vec<unsigned>)b) >> 1); }
 PRIMITIVE Vec<float> to_floats(Vec<int> v) { return __builtin_convertvector(v, Vec<float>); }
+
+#if defined(AVX512)
+#define X86(name) _mm512_##name
+#elif defined(AVX2)
+#define X86(name) _mm256_##name
+#elif defined(SSE2)
+#define X86(name) _mm_##name
+#endif
+#if defined(X86)
+PRIMITIVE Vec<float> square_root(Vec<float> v) { return X86(sqrt_ps)(v); }
+PRIMITIVE Vec<double> square_root(Vec<double> v) { return X86(sqrt_pd)(v); }
+#elif defined(NEON)
+PRIMITIVE Vec<float> square_root(Vec<float> v) { return vsqrtq_f32(v); }
+PRIMITIVE Vec<double> square_root(Vec<double> v) { return vsqrtq_f64(v); }
+#else
+template <class V> PRIMITIVE V square_root(V v) { for (size_t i = 0; i < sizeof v / sizeof v[0]; i++) v[i] = __builtin_sqrt(v[i]); return v; }
+#endif
+PRIMITIVE Vec<float, VECTOR_BYTES / 2> load_half(const float* p) { Vec<float, VECTOR_BYTES / 2> v; memcpy(&v, p, sizeof v); return v; }
+PRIMITIVE Vec<double> load_doubles(const double* p) { return load(p); }
+#if defined(AVX512) || defined(AVX2)
+PRIMITIVE Vec<double> load_doubles(const float* p) { return X86(cvtps_pd)(load_half(p)); }
+#else
+PRIMITIVE Vec<double> load_doubles(const float* p) { return __builtin_convertvector(load_half(p), Vec<double>); }
+#endif
 
 // Across lanes, by halves.
 template <class T, int bytes, class Op> PRIMITIVE T fold(Vec<T, bytes> v, Op op) {
@@ -96,5 +143,6 @@ PRIMITIVE Vec<int> lane_totals(ByteSums sums) { return ((Vec<int>)((Vec<unsigned
 #endif
 PRIMITIVE ByteSums load_sums(const int* p) { return (ByteSums)load(p); }
 PRIMITIVE void store_sums(int* p, ByteSums sums) { store(p, (Vec<int>)sums); }
+PRIMITIVE Vec<int> byte_of(Vec<int> words, int b) { return words >> 8 * b & 255; }
 // A word from the low bytes of four, the first lowest.
 PRIMITIVE Vec<int> pack_bytes(Vec<int> a, Vec<int> b, Vec<int> c, Vec<int> d) { return (Vec<int>)((Vec<unsigned>)((a & 255) | (b & 255) << 8 | (c & 255) << 16) | (Vec<unsigned>)d << 24); }

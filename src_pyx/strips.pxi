@@ -4,52 +4,84 @@
 cdef enum:
     STRIP = 2 * LANES                # points in a float32 strip
     DOUBLE_STRIP = 2 * DOUBLE_LANES  # and in a float64 one
+    UNROLL = 3                       # features between two turns of the loop
     TILE_POINTS = 4                  # with a strip's two vectors, enough sums to hide latency
 
 
-cdef inline void fill_strip(
-    const floating* points, Py_ssize_t count, Py_ssize_t d, floating* strip
-) noexcept nogil:
-    """Transpose up to a strip of consecutive points. The last one fills any lanes left over."""
-    cdef Py_ssize_t f, lane, half
-    cdef Py_ssize_t lanes = VECTOR_BYTES // sizeof(floating)
-    if count >= 2 * lanes:
-        for half in range(2):
-            for f in range(d):
-                store(strip + (2 * f + half) * lanes, gather(points + half * lanes * d + f, d))
+cdef inline void transpose_piece(const floating* source, Py_ssize_t d, floating* target) noexcept nogil:
+    """Transpose 16 bytes of each of a vector's worth of points."""
+    cdef Vec[floating] a, b, c, e
+    if floating is float:
+        a, b = load_pieces(source, 4 * d), load_pieces(source + d, 4 * d)
+        c, e = load_pieces(source + 2 * d, 4 * d), load_pieces(source + 3 * d, 4 * d)
+        a, b, c, e = zip_low(a, c), zip_low(b, e), zip_high(a, c), zip_high(b, e)
+        store(target, zip_low(a, b))
+        store(target + STRIP, zip_high(a, b))
+        store(target + 2 * STRIP, zip_low(c, e))
+        store(target + 3 * STRIP, zip_high(c, e))
     else:
-        for lane in range(2 * lanes):
-            for f in range(d):
-                strip[2 * f * lanes + lane] = points[min(lane, count - 1) * d + f]
+        a, b = load_pieces(source, 2 * d), load_pieces(source + d, 2 * d)
+        store(target, zip_low(a, b))
+        store(target + DOUBLE_STRIP, zip_high(a, b))
 
 
 cdef void fill_strips(
     const floating* points, Py_ssize_t count, Py_ssize_t d, floating* strips
 ) noexcept nogil:
-    cdef Py_ssize_t s, width = 2 * VECTOR_BYTES // sizeof(floating)
-    for s in range(ceil_div(count, width)):
-        # With a constant stride, the compiler turns the gather into a few shuffles.
+    """Transpose consecutive points. The last one fills any lanes that are left over."""
+    cdef Py_ssize_t lanes = VECTOR_BYTES // sizeof(floating), whole = count // (2 * lanes)
+    cdef Py_ssize_t v, f, lane, piece = 16 // sizeof(floating)
+    cdef const floating* source
+    cdef floating* target
+    for v in range(2 * whole):
+        source, target = points + v * lanes * d, strips + ((v & ~1) * d + (v & 1)) * lanes
         if d == 1:
-            fill_strip(points + s * width, count - s * width, 1, strips + s * width)
+            store(target, load(source))
         elif d == 2:
-            fill_strip(points + s * width * 2, count - s * width, 2, strips + s * width * 2)
+            store(target, load_even(source))
+            store(target + 2 * lanes, load_odd(source))
+        elif d < piece:
+            for f in range(d):
+                store(target + 2 * f * lanes, gather(source + f, d))
         else:
-            fill_strip(points + s * width * d, count - s * width, d, strips + s * width * d)
+            for lane in range(ceil_div(d, piece)):
+                f = min(lane * piece, d - piece)  # the last piece may overlap the one before
+                transpose_piece(source + f, d, target + 2 * f * lanes)
+    if count > 2 * lanes * whole:
+        target = strips + 2 * lanes * whole * d
+        for lane in range(2 * lanes):
+            for f in range(d):
+                target[2 * f * lanes + lane] = points[min(2 * lanes * whole + lane, count - 1) * d + f]
 
 
-cdef inline void strip_distances(
-    const floating* strip, const floating* points, Py_ssize_t d, int n_points, Vec[floating]* out
+cdef inline void add_feature(
+    const floating* strip, const floating* points, Py_ssize_t d, int n_points, Py_ssize_t f,
+    Vec[floating]* out,
 ) noexcept nogil:
-    """From each lane to `n_points` consecutive points: out[2 * point + half of the strip]."""
-    cdef Py_ssize_t f, lanes = VECTOR_BYTES // sizeof(floating)
+    cdef Py_ssize_t lanes = VECTOR_BYTES // sizeof(floating)
     cdef int p, half
     cdef Vec[floating] gap
     for p in range(n_points):
         for half in range(2):
-            gap = load(strip + half * lanes) - splat(points[p * d])
-            out[2 * p + half] = gap * gap
-    for f in range(1, d):
-        for p in range(n_points):
-            for half in range(2):
-                gap = load(strip + (2 * f + half) * lanes) - splat(points[p * d + f])
-                out[2 * p + half] = out[2 * p + half] + gap * gap
+            gap = load(strip + (2 * f + half) * lanes) - splat(points[p * d + f])
+            out[2 * p + half] = out[2 * p + half] + gap * gap if f else gap * gap
+
+
+cdef inline void strip_distances(
+    const floating* strip, const floating* points, Py_ssize_t d, int n_points, Vec[floating]* out,
+    Ahead* ahead,
+) noexcept nogil:
+    """From each lane to `n_points` consecutive points: out[2 * point + half of the strip].
+
+    Meanwhile, fetch the memory `ahead`, unless that is NULL.
+    """
+    cdef Py_ssize_t step, f = 1
+    add_feature(strip, points, d, n_points, 0, out)
+    while f + UNROLL <= d:
+        if ahead != NULL:
+            request_next(ahead, 2)
+        for step in range(UNROLL):
+            add_feature(strip, points, d, n_points, f + step, out)
+        f += UNROLL
+    for f in range(f, d):
+        add_feature(strip, points, d, n_points, f, out)

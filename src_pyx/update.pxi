@@ -13,6 +13,7 @@ cdef enum:
     STRIPE_ROWS = 2048   # the fewest rows worth a stripe
     SCAN_RUN = 1024      # labels compared before the rows that moved are read
     MOVE_BATCH = 256     # the most rows that are read before they are added
+    WIDE_ROW = 96        # from this many features, a row is instead read while another is added
     MAX_TURNOVER = 64    # the most accuracy that a cluster may lose, as a factor
     MAX_RECOUNTS = 3     # a random anchor is too far out at most once in MAX_TURNOVER times
 
@@ -44,20 +45,34 @@ cdef inline void tally(Totals* totals, double weight, double distance, bint depa
         totals.departed_squares -= weight * distance
 
 
+cdef inline Vec[double] add_gaps(
+    const double* x, const double* anchor, double weight, double* sums, Vec[double] squares
+) noexcept nogil:
+    cdef Vec[double] gaps = load(x) - load(anchor)
+    store(sums, load(sums) + splat[double](weight) * gaps)
+    return squares + gaps * gaps
+
+
 cdef inline double add_dense_gap(
-    const double* x, const double* anchor, Py_ssize_t d, double weight, double* sums
+    const double* x, const double* anchor, Py_ssize_t d, double weight, double* sums, Ahead* ahead
 ) noexcept nogil:
     """Add weight * (x - anchor) to `sums`, and return |x - anchor|^2."""
-    cdef Vec[double] gaps, squares = splat[double](0)
+    cdef Vec[double] squares[4]
     cdef Py_ssize_t v, f = 0
     cdef double gap, total = 0
     if d >= DOUBLE_LANES:
-        while f + DOUBLE_LANES <= d:
-            gaps = load(x + f) - load(anchor + f)
-            store(sums + f, load(sums + f) + splat[double](weight) * gaps)
-            squares = squares + gaps * gaps
-            f += DOUBLE_LANES
-        total = sum_of(squares)
+        for v in range(4):
+            squares[v] = splat[double](0)
+        while f + 4 * DOUBLE_LANES <= d:
+            request_next(ahead, 4 * VECTOR_BYTES // CACHE_LINE)
+            for v in range(4):
+                squares[v] = add_gaps(x + f, anchor + f, weight, sums + f, squares[v])
+                f += DOUBLE_LANES
+        for v in range(3):
+            if f + DOUBLE_LANES <= d:
+                squares[v] = add_gaps(x + f, anchor + f, weight, sums + f, squares[v])
+                f += DOUBLE_LANES
+        total = sum_of((squares[0] + squares[1]) + (squares[2] + squares[3]))
     for v in range(DOUBLE_LANES - 1):
         if f + v < d:
             gap = x[f + v] - anchor[f + v]
@@ -102,7 +117,7 @@ cdef class Moments(Job):
         self.anchor_rows = <int*> self.reserve("anchor rows", k * sizeof(int))
         self.clusters = <Cluster*> self.reserve("clusters", k * sizeof(Cluster))
         self.work_areas = self.reserve_each("work", (self.width + d) * sizeof(double))
-        self.batches = self.reserve_each("batches", 0 if rows.sparse else 4 * max(d, FRAME_RUN) * 8)
+        self.batches = self.reserve_each("batches", 0 if rows.sparse else max(d, 4 * FRAME_RUN) * 8)
 
     cdef inline Py_ssize_t stripe_size(self) noexcept nogil:
         return round_up(self.n_clusters * self.width, 2 * CACHE_LINE // sizeof(double))
@@ -213,7 +228,8 @@ cdef class Moments(Job):
         cdef Py_ssize_t stripe = task // self.n_parts, start = stripe * self.stripe_rows, count, r
         cdef Py_ssize_t stop = min(start + self.stripe_rows, self.rows.n_samples)
         cdef Py_ssize_t d = self.rows.n_features, part = task % self.n_parts
-        cdef Py_ssize_t batch = max(4, min(<Py_ssize_t> MOVE_BATCH, 4 * FRAME_RUN // d))
+        cdef Py_ssize_t batch = 1 if d >= WIDE_ROW else min(<Py_ssize_t> MOVE_BATCH, 4 * FRAME_RUN // d)
+        cdef Ahead ahead
         cdef int moved[SCAN_RUN + LIST_SLACK]
         cdef Scan scan = Scan(
             self.sums + stripe * self.stripe_size(), &self.labels[0], self.counted,
@@ -227,13 +243,14 @@ cdef class Moments(Job):
                 self.move_sparse(scan, moved, count, thread)
             else:
                 for r in range(ceil_div(count, batch)):
-                    self.move_dense(scan, moved + r * batch, min(batch, count - r * batch), thread)
+                    ahead = self.rows.ahead(moved[min(r * batch + batch + 1, count - 1)], 1)
+                    self.move_dense(scan, moved + r * batch, min(batch, count - r * batch), ahead, thread)
             if self.n_parts == 1:
                 copy_changes(scan.labels, scan.counted, moved, count)
             start += SCAN_RUN
 
     cdef inline void move_dense(
-        self, Scan scan, const int* moved, Py_ssize_t count, int thread
+        self, Scan scan, const int* moved, Py_ssize_t count, Ahead ahead, int thread
     ) noexcept nogil:
         # Copying the rows first lets their loads from memory overlap.
         cdef double* buffer = <double*> area(self.batches, thread)
@@ -247,13 +264,13 @@ cdef class Moments(Job):
         else:
             self.rows.take(moved, count, buffer)
         if d == 1:
-            move_points(scan, moved, count, points, weights, self.anchors, 1)
+            move_points(scan, moved, count, points, weights, self.anchors, 1, ahead)
         elif d == 2:
-            move_points(scan, moved, count, points, weights, self.anchors, 2)
+            move_points(scan, moved, count, points, weights, self.anchors, 2, ahead)
         elif d == 3:
-            move_points(scan, moved, count, points, weights, self.anchors, 3)
+            move_points(scan, moved, count, points, weights, self.anchors, 3, ahead)
         else:
-            move_points(scan, moved, count, points, weights, self.anchors, d)
+            move_points(scan, moved, count, points, weights, self.anchors, d, ahead)
 
     cdef void move_sparse(self, Scan scan, const int* moved, Py_ssize_t count, int thread) noexcept nogil:
         cdef double* buffer = <double*> area(self.work_areas, thread)
@@ -379,7 +396,7 @@ cdef inline Py_ssize_t keep_own(Scan scan, int* moved, Py_ssize_t count) noexcep
 
 cdef inline void move_points(
     Scan scan, const int* moved, Py_ssize_t count, const double* points, const double* weights,
-    const double* anchors, Py_ssize_t d,
+    const double* anchors, Py_ssize_t d, Ahead ahead,
 ) noexcept nogil:
     cdef Py_ssize_t r, side, j
     cdef double weight, change, distance
@@ -393,7 +410,7 @@ cdef inline void move_points(
             if owns(scan, j):
                 totals = <Totals*> (scan.sums + j * (d + sizeof(Totals) // sizeof(double)))
                 change = weight if side else -weight
-                distance = add_dense_gap(points + r * d, anchors + j * d, d, change, sums_of(totals))
+                distance = add_dense_gap(points + r * d, anchors + j * d, d, change, sums_of(totals), &ahead)
                 tally(totals, change, distance, not side)
 
 

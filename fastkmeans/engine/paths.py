@@ -29,7 +29,7 @@ BOUNDED_SHARE = 0.35  # of a byte pass, that bounds typically leave
 
 def spare_memory(data: Dataset) -> int:
     """What a path may keep: half of X and 64 bytes a row, less what the rest of a fit holds."""
-    per_row = 64 - 28 - 8 * (data.weights is not None)
+    per_row = 64 - 24 - 8 * (data.weights is not None)
     return int(data.values.nbytes * (1 / 2 - 1 / 32)) + per_row * data.n_samples
 
 
@@ -94,7 +94,7 @@ class Pathfinder:
     def label(self, centers: Doubles) -> None:
         if self.labeler is None:
             self.labeler = self._open()
-        screened, refereed = self.labeler.label(centers)
+        screened, _, refereed = self.labeler.label(centers)
         self.passes_left -= 1
         if not self.settled:
             self._review(len(centers), screened, refereed)

@@ -1,0 +1,140 @@
+# Centres as panels of bytes, and the register tile that scores byte rows against them.
+
+cdef enum:
+    TILE_ROWS = 5  # with a panel's two vectors, the most that surely stay in 16 registers
+
+
+cdef struct RowTile:
+    const int* words[TILE_ROWS]
+    const int* upcoming[TILE_ROWS]  # the next tile's, which are fetched meanwhile
+    bint cold                       # whether those are worth fetching
+    float factor[TILE_ROWS]  # -2 * step
+    float* scores[TILE_ROWS]  # one panel's after another's
+
+
+cdef inline void multiply_run(
+    const RowTile* tile, const int* panel, Py_ssize_t words, Py_ssize_t run, int halves,
+    Vec[int]* totals,
+) noexcept nogil:
+    cdef ByteSums sums[2 * TILE_ROWS]
+    cdef Vec[int] total
+    cdef Py_ssize_t w
+    cdef int r, h
+    for r in range(TILE_ROWS):
+        for h in range(halves):
+            sums[2 * r + h] = load_sums(panel + (words + run) * STRIP + h * LANES)
+    if tile.cold:
+        for r in range(TILE_ROWS):
+            prefetch(tile.upcoming[r] + run * WORD_RUN)
+    for w in range(run * WORD_RUN, min((run + 1) * WORD_RUN, words)):
+        for r in range(TILE_ROWS):
+            for h in range(halves):
+                sums[2 * r + h] = add_products(
+                    sums[2 * r + h], splat[int](tile.words[r][w]), load(panel + w * STRIP + h * LANES)
+                )
+    for r in range(TILE_ROWS):
+        for h in range(halves):
+            total = lane_totals(sums[2 * r + h])
+            totals[2 * r + h] = total + totals[2 * r + h] if run else total
+
+
+cdef inline void score_panel(
+    const RowTile* tile, const int* panel, const PanelTerms* terms, Py_ssize_t words, int halves,
+    Py_ssize_t offset, Vec[float]* lowest,
+) noexcept nogil:
+    cdef Vec[int] totals[2 * TILE_ROWS]
+    cdef Vec[float] scores
+    cdef Py_ssize_t run, r, h
+    multiply_run(tile, panel, words, 0, halves, totals)
+    for run in range(1, ceil_div(words, WORD_RUN)):
+        multiply_run(tile, panel, words, run, halves, totals)
+    for r in range(TILE_ROWS):
+        for h in range(halves):
+            scores = scores_of(to_floats(totals[2 * r + h]), tile.factor[r], terms, h)
+            store(tile.scores[r] + offset + h * LANES, scores)
+            lowest[r] = minimum(lowest[r], scores)
+        if halves == 1:
+            store(tile.scores[r] + offset + LANES, splat[float](INFINITY))
+
+
+@cython.final
+cdef class BytePanels(Job):
+    """A panel holds a strip of centres for each word, then a strip of biases for each run."""
+
+    cdef ByteRows byte_rows
+    cdef Py_ssize_t words, count, panel_size, n_centers, point_size
+    cdef int* bytes
+    cdef float* points  # rotated, in panel order
+    cdef PanelTerms* terms
+    cdef const double* centers
+    cdef const int* order
+    cdef Scratch center_words
+
+    def __init__(self, Rows rows, team, ByteRows byte_rows, Py_ssize_t capacity):
+        cdef Py_ssize_t count = ceil_div(capacity, STRIP)
+        self.byte_rows, self.words = byte_rows, byte_rows.words
+        self.panel_size = (self.words + ceil_div(self.words, WORD_RUN)) * STRIP
+        self.point_size = 4 * round_up(self.words, LANES)
+        self.bytes = <int*> self.reserve_zeros("bytes", count * self.panel_size * sizeof(int))
+        self.points = <float*> self.reserve("points", capacity * self.point_size * 4)
+        self.terms = <PanelTerms*> self.reserve("terms", count * sizeof(PanelTerms))
+        self.center_words = self.reserve_each("center words", self.words * sizeof(int))
+
+    cdef int load(self, const double* centers, Py_ssize_t n_centers, const int* order) except -1:
+        """Put centre `order[i]` in place i; with NULL, centre i."""
+        self.centers, self.n_centers, self.order = centers, n_centers, order
+        self.count = ceil_div(n_centers, STRIP)
+        return self.parallel(<Task> BytePanels.fill_panel, self.count, n_centers * 6.0 * self.words)
+
+    cdef void fill_panel(self, Py_ssize_t p, int thread) noexcept nogil:
+        cdef int* words = <int*> area(self.center_words, thread)
+        cdef int* panel = self.bytes + p * self.panel_size
+        cdef Py_ssize_t w, run, place, d = self.rows.n_features
+        cdef int lane, label, half
+        cdef float* framed = <float*> area(self.byte_rows.framed, thread)
+        cdef Coded coded = Coded(0, 0, 0, 0)
+        cdef ByteSums bias
+        for lane in range(STRIP):
+            place, label = p * STRIP + lane, -1
+            if place < self.n_centers:
+                label = place if self.order == NULL else self.order[place]
+                self.byte_rows.frame.place(self.centers + label * d, 1, framed)
+                coded = quantize(
+                    framed, self.words, CENTER_CODING, self.points + place * self.point_size, words,
+                    Ahead(NULL, NULL),
+                )
+                for w in range(self.words):
+                    panel[w * STRIP + lane] = words[w]
+            set_terms(&self.terms[p], lane, label, coded, rounding_share(d))
+        for run in range(ceil_div(self.words, WORD_RUN)):
+            for half in range(2):
+                bias = no_sums()
+                for w in range(run * WORD_RUN, min((run + 1) * WORD_RUN, self.words)):
+                    bias = add_products(
+                        bias, splat[int](<int> 0x80808080u), load(panel + w * STRIP + half * LANES)
+                    )
+                store_sums(panel + (self.words + run) * STRIP + half * LANES, -bias)
+
+    cdef inline const PanelTerms* terms_at(self, size_t place) noexcept nogil:
+        return self.terms + place // STRIP
+
+    cdef inline int label_at(self, size_t place) noexcept nogil:
+        return self.terms_at(place).label[place % STRIP]
+
+    cdef void score(
+        self, const RowTile* tile, Py_ssize_t first, Py_ssize_t count, float* least
+    ) noexcept nogil:
+        """Write a tile's scores for `count` panels from `first`, and each row's least."""
+        cdef Vec[float] lowest[TILE_ROWS]
+        cdef const int* panel
+        cdef Py_ssize_t p, r
+        for r in range(TILE_ROWS):
+            lowest[r] = splat[float](INFINITY)
+        for p in range(first, first + count):
+            panel = self.bytes + p * self.panel_size
+            if p * STRIP + LANES < self.n_centers:
+                score_panel(tile, panel, self.terms + p, self.words, 2, (p - first) * STRIP, lowest)
+            else:
+                score_panel(tile, panel, self.terms + p, self.words, 1, (p - first) * STRIP, lowest)
+        for r in range(TILE_ROWS):
+            least[r] = min_of(lowest[r])
