@@ -36,7 +36,12 @@ cdef class BruteLabeler(StripLabeler):
             self.list_limit = (cycles + 0.5 * d * (self.n_kept < self.rows.n_samples)) / (cycles + 14 + 2.0 * d)
             self.losses = <float*> self.reserve("losses", k * sizeof(float))
             self.lists = self.reserve_each("lists", (self.block + LIST_SLACK) * sizeof(int))
+        self.forget()
         return StripLabeler.resize(self, k)
+
+    def forget(self):
+        # The first moves are too long for margins, and a cheap pass gains little from them.
+        self.bounds_hold, self.rest = False, 1 + <int> (16 / self.cycles_per_row())
 
     cdef double cycles_per_row(self) noexcept:
         return 2 + self.centers.count * (self.rows.n_features + 2.5) / 16

@@ -64,9 +64,8 @@ cdef class AllDistances(CenterJob):
 
     cdef void measure_block(self, Py_ssize_t block, int thread) noexcept nogil:
         cdef Py_ssize_t r, start = block * self.block, width = self.n_strips * DOUBLE_STRIP
-        cdef Py_ssize_t count = min(self.block, self.rows.n_samples - start), k = self.centers.count
+        cdef Py_ssize_t count = min(self.block, self.rows.n_samples - start)
         cdef double* squares = <double*> area(self.squares, thread)
-        cdef bint finite = True
         if self.rows.sparse:
             for r in range(count):
                 self.measure_sparse(start + r, squares + r * width, thread)
@@ -74,11 +73,30 @@ cdef class AllDistances(CenterJob):
             self.measure_dense(start, count, squares, thread)
         for r in range(count):
             if self.rows.single:
-                finite &= write_roots(squares + r * width, k, &self.single_out[start + r, 0])
+                self.write_roots(start + r, squares + r * width, &self.single_out[start + r, 0], thread)
             else:
-                finite &= write_roots(squares + r * width, k, &self.double_out[start + r, 0])
-        if not finite:
-            self.rows.fault = NOT_FINITE
+                self.write_roots(start + r, squares + r * width, &self.double_out[start + r, 0], thread)
+
+    cdef inline void write_roots(
+        self, Py_ssize_t i, double* squares, floating* out, int thread
+    ) noexcept nogil:
+        """`squares` is padded to whole vectors, and is overwritten."""
+        cdef Py_ssize_t j, k = self.centers.count
+        cdef floating largest = FLT_MAX if floating is float else DBL_MAX
+        cdef floating smallest = sqrt(SMALLEST_DISTANCE)
+        cdef int in_range = 1
+        for j in range(ceil_div(k, DOUBLE_LANES)):
+            store(squares + j * DOUBLE_LANES, square_root(load(squares + j * DOUBLE_LANES)))
+        for j in range(k):
+            out[j] = <floating> squares[j]
+            in_range &= (out[j] >= smallest) & (out[j] <= largest)
+        for j in range(0 if in_range else k):
+            if out[j] < smallest:
+                out[j] = sqrt(
+                    magnified_distance(self.rows.row(i, self.row_buffer(thread)), &self.centers, j)
+                ) / MAGNIFIER
+            elif not out[j] <= largest:
+                self.rows.fault = NOT_FINITE
 
     cdef void measure_dense(
         self, Py_ssize_t start, Py_ssize_t count, double* squares, int thread
@@ -115,19 +133,6 @@ cdef inline void store_tile(
     strip_distances(strip, rows, d, count, distances, NULL)
     for v in range(2 * count):
         store(out + (v >> 1) * stride + (v & 1) * DOUBLE_LANES, distances[v])
-
-
-cdef inline bint write_roots(double* squares, Py_ssize_t count, floating* out) noexcept nogil:
-    """Return whether all are finite. `squares` is padded to whole vectors, and is overwritten."""
-    cdef Py_ssize_t j
-    cdef floating largest = FLT_MAX if floating is float else DBL_MAX
-    cdef int finite = 1
-    for j in range(ceil_div(count, DOUBLE_LANES)):
-        store(squares + j * DOUBLE_LANES, square_root(load(squares + j * DOUBLE_LANES)))
-    for j in range(count):
-        out[j] = <floating> squares[j]
-        finite &= out[j] <= largest
-    return finite
 
 
 def same_partition(const int[::1] a, const int[::1] b, Py_ssize_t n_clusters):

@@ -4,7 +4,7 @@
 # most ROUNDING * |framed point|. Any frame gives right labels; a poor one calls the referee more.
 
 cdef enum:
-    FRAME_SAMPLE = 48   # rows that choose the frame
+    FRAME_SAMPLE = 48   # the most rows that choose the frame
     FRAME_RUN = 256     # values framed at a time: the origin is repeated to this length
 
 cdef float ROUNDING = 2.0 ** -24  # float32's unit roundoff
@@ -36,7 +36,7 @@ cdef class Frame(Job):
 
     def __init__(self, Rows rows, team):
         cdef Py_ssize_t f, d = rows.n_features
-        cdef Py_ssize_t count = min(rows.n_samples, <Py_ssize_t> FRAME_SAMPLE)
+        cdef Py_ssize_t count = min(rows.n_samples, 8 + rows.n_samples // 128, <Py_ssize_t> FRAME_SAMPLE)
         cdef double distances[FRAME_SAMPLE]
         cdef double median
         self.run_rows = max(1, FRAME_RUN // d)

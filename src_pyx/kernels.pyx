@@ -10,7 +10,7 @@ from libc.limits cimport INT_MAX
 from libc.math cimport INFINITY, fabs, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
-from libcpp.algorithm cimport lower_bound, nth_element
+from libcpp.algorithm cimport lower_bound, nth_element, sort
 from libcpp.atomic cimport atomic
 
 from simd cimport *
@@ -49,6 +49,7 @@ include "seeding_strips.pxi"
 include "seeding_bytes.pxi"
 include "seeding_sparse.pxi"
 include "distances.pxi"
+include "csr.pxi"
 include "lengths.pxi"
 include "refine.pxi"
 include "minibatch.pxi"

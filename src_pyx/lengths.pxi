@@ -23,7 +23,7 @@ cdef class InverseLengths(Job):
             row = self.rows.row(i, buffer)
             norm, scale = squared_norm(row.values, row.count), 1
             if not SMALLEST_DISTANCE < norm <= DBL_MAX:  # the length may fit where its square does not
-                scale = 2.0 ** 600 if norm < 1 else 2.0 ** -600
+                scale = MAGNIFIER if norm < 1 else 1 / MAGNIFIER
                 scale_into(row.values, row.count, scale, buffer)
                 norm = squared_norm(buffer, row.count)
             self.out[i] = scale / sqrt(norm) if norm != 0 else 0

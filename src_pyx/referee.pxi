@@ -3,6 +3,7 @@
 
 # Below this, squares have lost digits to underflow.
 cdef double SMALLEST_DISTANCE = 1e-280
+cdef double MAGNIFIER = 2.0 ** 600  # brings the square of any such length into range
 # A difference that is a smaller share than this of its terms is recomputed term by term.
 cdef double CANCELLATION = 1.0 / 256
 
@@ -112,12 +113,17 @@ cdef double distance_to(Row row, const Centers* centers, Py_ssize_t j) noexcept 
     return sparse_distance(row, center, centers.norms[j], centers.n_features)
 
 
-cdef bint coincide(const Centers* centers, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
-    cdef Py_ssize_t f, d = centers.n_features
-    for f in range(d):
-        if centers.values[a * d + f] != centers.values[b * d + f]:
-            return False
-    return True
+cdef double magnified_distance(Row row, const Centers* centers, Py_ssize_t j) noexcept nogil:
+    """The squared distance times MAGNIFIER ** 2, for one so small that it underflows."""
+    cdef const double* center = centers.values + j * centers.n_features
+    cdef Py_ssize_t f, stored = 0
+    cdef double gap, total = 0
+    for f in range(centers.n_features):
+        gap = center[f]
+        if stored < row.count and (row.columns == NULL or row.columns[stored] == f):
+            gap, stored = gap - row.values[stored], stored + 1
+        total += (gap * MAGNIFIER) * (gap * MAGNIFIER)
+    return total
 
 
 cdef Verdict referee(
@@ -127,15 +133,15 @@ cdef Verdict referee(
     cdef Verdict best
     cdef Py_ssize_t c
     cdef int j
-    cdef double distance
+    cdef double distance, own, rival
     best.label, best.distance = 0, INFINITY
     for c in range(count):
         j = c if candidates == NULL else candidates[c]
         distance = distance_to(row, centers, j)
-        if distance < SMALLEST_DISTANCE and best.distance < SMALLEST_DISTANCE:
-            if not coincide(centers, j, best.label):
-                rows.fault = UNDERFLOW
-        if distance < best.distance or (distance == best.distance and j < best.label):
+        own, rival = distance, best.distance
+        if own < SMALLEST_DISTANCE and rival < SMALLEST_DISTANCE:
+            own, rival = magnified_distance(row, centers, j), magnified_distance(row, centers, best.label)
+        if own < rival or (own == rival and j < best.label):
             best.label, best.distance = j, distance
     if best.distance > DBL_MAX:
         rows.fault = NOT_FINITE

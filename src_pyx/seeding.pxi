@@ -5,13 +5,14 @@
 # block of rows, so the next round's draws need to search just one block each.
 
 cdef enum:
-    SEED_BLOCK = 256
+    SEED_BLOCK = 256  # rows; halved for wide ones, since a draw searches its block on one thread
+    SEED_BLOCK_VALUES = 1 << 15
 
 
 cdef class Seeder(Job):
     """Point 0 is the last winner, and points 1 to `n_trials` are the trials."""
 
-    cdef Py_ssize_t n_trials, max_trials, n_blocks, blocks_per_task
+    cdef Py_ssize_t n_trials, max_trials, block, n_blocks, blocks_per_task
     cdef Py_ssize_t winner  # the trial that point 0 was, or -1 before there is one
     cdef int* point_rows
     cdef double* closest
@@ -20,9 +21,12 @@ cdef class Seeder(Job):
     cdef double cycles_per_row
 
     def __cinit__(self, Rows rows, team, Py_ssize_t max_trials, *_args):
-        self.max_trials, self.n_blocks = max_trials, ceil_div(rows.n_samples, SEED_BLOCK)
+        self.block = SEED_BLOCK
+        while self.block > DOUBLE_STRIP and self.block * rows.n_stored > SEED_BLOCK_VALUES * rows.n_samples:
+            self.block //= 2
+        self.max_trials, self.n_blocks = max_trials, ceil_div(rows.n_samples, self.block)
         self.point_rows = <int*> self.reserve_zeros("point rows", (max_trials + 1) * sizeof(int))
-        self.closest = <double*> self.reserve("closest", self.n_blocks * SEED_BLOCK * 8)
+        self.closest = <double*> self.reserve("closest", self.n_blocks * self.block * 8)
         self.potentials = <double*> self.reserve("potentials", self.n_blocks * (max_trials + 1) * 8)
         self.cumulative = self.potentials + self.n_blocks * max_trials
 
@@ -31,7 +35,7 @@ cdef class Seeder(Job):
         cdef Py_ssize_t t, turn
         if draws.shape[1] != self.max_trials or not 0 <= first < self.rows.n_samples:
             raise ValueError("the draws do not match the seeder")
-        self.blocks_per_task = items_per_task(self.cycles_per_row * SEED_BLOCK, 1)
+        self.blocks_per_task = items_per_task(self.cycles_per_row * self.block, 1)
         self.winner, self.n_trials = -1, 1
         self.point_rows[0] = self.point_rows[1] = first
         chosen = [self.play_round()]
@@ -80,7 +84,7 @@ cdef class Seeder(Job):
         ) - self.cumulative
         cdef double total = self.cumulative[block - 1] if block else 0
         self.settle(block, 0)
-        for i in range(block * SEED_BLOCK, min((block + 1) * SEED_BLOCK, n)):
+        for i in range(block * self.block, min((block + 1) * self.block, n)):
             mass = self.rows.weight(i) * self.closest[i]
             if mass > 0:
                 found, total = i, total + mass
@@ -92,13 +96,13 @@ cdef class Seeder(Job):
         cdef Py_ssize_t i, block, first = task * self.blocks_per_task
         for block in range(first, min(first + self.blocks_per_task, self.n_blocks)):
             if self.winner < 0:
-                for i in range(block * SEED_BLOCK, (block + 1) * SEED_BLOCK):
+                for i in range(block * self.block, (block + 1) * self.block):
                     self.closest[i] = INFINITY if i < self.rows.n_samples else 0
             self.try_block(block, self.potentials + block * self.max_trials, thread)
 
     @cython.final
     cdef inline Py_ssize_t block_end(self, Py_ssize_t block) noexcept nogil:
-        return min((block + 1) * SEED_BLOCK, self.rows.n_samples)
+        return min((block + 1) * self.block, self.rows.n_samples)
 
     cdef int load_points(self, Py_ssize_t start, Py_ssize_t stop) except -1:
         """Take note that these entries of `point_rows` changed."""

@@ -34,7 +34,7 @@ cdef class ByteSeeder(DenseSeeder):
     cdef void settle(self, Py_ssize_t block, int thread) noexcept nogil:
         cdef int listed[SEED_BLOCK]
         cdef Py_ssize_t i, r, count = 0
-        for i in range(block * SEED_BLOCK, self.block_end(block)):
+        for i in range(block * self.block, self.block_end(block)):
             listed[count] = i
             count += self.closer[i] >> self.winner & 1
         for r in range(count):
@@ -45,7 +45,7 @@ cdef class ByteSeeder(DenseSeeder):
             self.closer[i] = 0
 
     cdef void try_block(self, Py_ssize_t block, double* potentials, int thread) noexcept nogil:
-        cdef Py_ssize_t i, r, t, count = 0, start = block * SEED_BLOCK, stop = self.block_end(block)
+        cdef Py_ssize_t i, r, t, count = 0, start = block * self.block, stop = self.block_end(block)
         cdef int listed[SEED_BLOCK]
         cdef double unchanged = 0, distance
         cdef const double* row

@@ -51,7 +51,7 @@ cdef class SparseSeeder(Seeder):
         cdef double closest, norms, distance
         cdef Row row
         memset(sums, 0, (n_trials + 1) * sizeof(double))
-        for i in range(block * SEED_BLOCK, self.block_end(block)):
+        for i in range(block * self.block, self.block_end(block)):
             row = self.rows.row(i, self.row_buffer(thread))
             if self.winner < 0:
                 self.row_norms[i] = squared_norm(row.values, row.count)

@@ -65,7 +65,7 @@ cdef class StripSeeder(DenseSeeder):
     def __init__(self, Rows rows, team, Py_ssize_t max_trials):
         cdef Py_ssize_t d = rows.n_features
         self.cycles_per_row = 1 + d * (0.6 + 0.15 * max_trials)
-        self.run_rows = min(<Py_ssize_t> SEED_BLOCK, round_up(ceil_div(4 * FRAME_RUN, d), DOUBLE_STRIP))
+        self.run_rows = min(self.block, round_up(ceil_div(4 * FRAME_RUN, d), DOUBLE_STRIP))
         self.areas = self.reserve_each("areas", self.run_rows * (2 * d + 1) * sizeof(double))
 
     cdef void settle(self, Py_ssize_t block, int thread) noexcept nogil:
@@ -78,7 +78,7 @@ cdef class StripSeeder(DenseSeeder):
     cdef void sweep(
         self, Py_ssize_t block, Py_ssize_t n_trials, double* potentials, int thread
     ) noexcept nogil:
-        cdef Py_ssize_t count, d = self.rows.n_features, start = block * SEED_BLOCK
+        cdef Py_ssize_t count, d = self.rows.n_features, start = block * self.block
         cdef double* strips = <double*> area(self.areas, thread)
         cdef double* buffer = strips + self.run_rows * d
         cdef double* weights = buffer + self.run_rows * d

@@ -125,12 +125,30 @@ cdef class Moments(Job):
     def reset(self, const double[:, ::1] centers):
         """Empty every cluster, and expect its rows near `centers`."""
         self.check_shape(centers)
-        memset(self.counted, -1, self.rows.n_samples * sizeof(int))
-        memset(self.sums, 0, self.n_stripes * self.stripe_size() * sizeof(double))
+        self.centers, self.random = centers, 0
         memset(self.anchor_rows, -1, self.n_clusters * sizeof(int))
-        if not self.rows.sparse:
-            memcpy(self.anchors, &centers[0, 0], self.n_clusters * self.rows.n_features * 8)
-        self.random = 0
+        self.parallel(<Task> Moments.clear_stripe, self.n_stripes, self.rows.n_samples / 4.0)
+        self.each_group(<Task> Moments.clear_group)
+
+    cdef int each_group(self, Task task) except -1:
+        cdef Py_ssize_t k = self.n_clusters
+        return self.parallel(task, ceil_div(k, self.group), k * self.n_stripes * self.width)
+
+    cdef void clear_stripe(self, Py_ssize_t stripe, int _thread) noexcept nogil:
+        cdef Py_ssize_t start = min(stripe * self.stripe_rows, self.rows.n_samples)
+        memset(self.counted + start, -1, min(self.stripe_rows, self.rows.n_samples - start) * sizeof(int))
+
+    cdef void clear_group(self, Py_ssize_t group, int _thread) noexcept nogil:
+        cdef Py_ssize_t j, d = self.rows.n_features
+        for j in range(group * self.group, min((group + 1) * self.group, self.n_clusters)):
+            self.clear_sums(j)
+            if not self.rows.sparse:
+                memcpy(self.anchors + j * d, &self.centers[j, 0], d * sizeof(double))
+
+    cdef void clear_sums(self, Py_ssize_t j) noexcept nogil:
+        cdef Py_ssize_t stripe
+        for stripe in range(self.n_stripes):
+            memset(self.sums + stripe * self.stripe_size() + j * self.width, 0, self.width * 8)
 
     cdef int check_shape(self, const double[:, ::1] centers) except -1:
         if centers.shape[0] != self.n_clusters or centers.shape[1] != self.rows.n_features:
@@ -150,9 +168,7 @@ cdef class Moments(Job):
         self.centers, self.new_centers = centers, new_centers
         while True:
             self.move_rows()
-            self.parallel(
-                <Task> Moments.average_group, ceil_div(k, self.group), k * self.n_stripes * self.width
-            )
+            self.each_group(<Task> Moments.average_group)
             if recounts == MAX_RECOUNTS or not self.empty_stale_clusters():
                 break
             recounts += 1
@@ -165,17 +181,24 @@ cdef class Moments(Job):
             raise FloatingPointError("not finite")
         return inertia, gain, shift, n_empty
 
+    cdef column(self, const double* field):
+        cdef double[::1] out = np.empty(self.n_clusters)
+        cdef Py_ssize_t j
+        for j in range(self.n_clusters):
+            out[j] = field[j * (sizeof(Cluster) // sizeof(double))]
+        return out.base
+
     def weights(self):
         """Each cluster's weight at the last update."""
-        return np.array([self.clusters[j].weight for j in range(self.n_clusters)])
+        return self.column(&self.clusters.weight)
 
     def inertias(self):
         """Each cluster's inertia at the last update."""
-        return np.array([self.clusters[j].inertia for j in range(self.n_clusters)])
+        return self.column(&self.clusters.inertia)
 
     def scatters(self):
         """Each cluster's inertia about its mean."""
-        return np.array([self.clusters[j].scatter for j in range(self.n_clusters)])
+        return self.column(&self.clusters.scatter)
 
     def offsets(self, const double[:, ::1] centers):
         """Each cluster's mean less its centre, without the rounding of the mean; 0 if empty."""
@@ -350,14 +373,13 @@ cdef class Moments(Job):
 
     cdef bint empty_stale_clusters(self) except -1:
         """Empty each stale cluster and anchor it on one of its rows, drawn by weight."""
-        cdef Py_ssize_t i, j, stripe, n_stale = 0, d = self.rows.n_features
+        cdef Py_ssize_t i, j, n_stale = 0, d = self.rows.n_features
         cdef Cluster* cluster
         for j in range(self.n_clusters):
             if self.clusters[j].stale:
                 n_stale += 1
                 self.clusters[j].weight, self.anchor_rows[j] = 0, -1
-                for stripe in range(self.n_stripes):
-                    memset(self.sums + stripe * self.stripe_size() + j * self.width, 0, self.width * 8)
+                self.clear_sums(j)
         if n_stale == 0:
             return False
         for i in range(self.rows.n_samples):

@@ -40,6 +40,9 @@ class Seeder:
 class FarthestRows:
     def choose(self, distances: _Doubles, floor: float, count: int) -> list[int]: ...
 
+class ColumnSorter:
+    def sort(self) -> tuple[NDArray[np.floating[Any]], _Labels]: ...
+
 class InverseLengths:
     def measure(self) -> _Doubles: ...
 
@@ -74,6 +77,7 @@ class Kernels(Protocol):
     ByteSeeder: Callable[[Rows, Team, int, ByteRows], Seeder]
     SparseSeeder: Callable[[Rows, Team, int], Seeder]
     FarthestRows: Callable[[Rows, Team], FarthestRows]
+    ColumnSorter: Callable[[Rows, Team], ColumnSorter]
     InverseLengths: Callable[[Rows, Team], InverseLengths]
     OwnDistances: Callable[[Rows, Team], OwnDistances]
     AllDistances: Callable[[Rows, Team], AllDistances]

@@ -17,7 +17,7 @@ class LocalAssigner:
     """See `lloyd.Assigner`. One serves every run of a fit, so that they share its preparation."""
 
     def __init__(self, data: Dataset, k: int, passes: int) -> None:
-        self.data = data
+        self.data, self.inertia_unit = data, data.inertia_unit
         self.pathfinder = Pathfinder(data, k, passes)
         self.labels = self.pathfinder.labels
         self.moments = self._open_moments(k)
@@ -36,7 +36,14 @@ class LocalAssigner:
 
     def assign(self, centers: Doubles) -> Step:
         self.pathfinder.label(centers)
-        return self._update(centers)
+        step = self._update(centers)
+        self.pathfinder.review(lambda: self._unexplained(step))
+        return step
+
+    def _unexplained(self, step: Step) -> float:
+        data = self.data
+        total = self.moments.variance() * data.n_features * self.weights().sum() * data.inertia_unit
+        return (step.inertia - step.gain) / total if 0 < total < np.inf else 0
 
     def _update(self, centers: Doubles) -> Step:
         new_centers = np.empty(centers.shape)
@@ -63,6 +70,24 @@ class LocalAssigner:
 
     def weights(self) -> Doubles:
         return self.moments.weights()
+
+    def inertias(self) -> Doubles:
+        return self.moments.inertias()
+
+    def members(self, clusters: Indices, draws: Doubles) -> Doubles:
+        return self.data.take(list(map(self._member, clusters, draws)))
+
+    def _member(self, cluster: int, draw: float) -> int:
+        rows = np.flatnonzero(self.labels == cluster)
+        if not len(rows):
+            return 0
+        if self.data.weights is None:
+            return int(rows[int(draw * len(rows))])
+        cumulative = self.data.weights[rows].cumsum()
+        return int(rows[cumulative[:-1].searchsorted(draw * cumulative[-1], "right")])
+
+    def as_centers(self, points: Doubles) -> Doubles:
+        return self.data.as_centers(points)
 
     def variance(self) -> float:
         if self._variance is None:

@@ -18,8 +18,11 @@ class CosineDataset(Dataset):
     inertia_unit = 0.5
 
     def __enter__(self) -> Self:
-        with self.explained_faults():
+        try:
             self.factors = self.kernels.InverseLengths(self.rows, self.team).measure()
+        except FloatingPointError as error:
+            self.explain(error)
+            raise
         self.zero_rows = np.flatnonzero(self.factors == 0)
         if len(self.zero_rows):
             self.weights = np.ones(self.n_samples) if self.weights is None else self.weights.copy()

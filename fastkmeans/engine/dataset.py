@@ -2,8 +2,6 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
@@ -67,6 +65,10 @@ class Dataset:
             raise ValueError(f"X has shape {X.shape}; the limit is {MAX_SIZE} rows or features.")
         self.sparse = not isinstance(X, np.ndarray)
         self.values = X.data[: X.indptr[-1]] if self.sparse else X.reshape(-1)
+        if self.sparse:  # the centres are dense, and are copied a strip at a time
+            require_memory(
+                12 * (n_clusters + 16) * self.n_features, f"{self.n_features:,} features"
+            )
         self.kernels = _kernels.load(overrides.current.target)
         self.rows = self.weighted_rows(weights)
         cycles = (3 * self.n_samples + len(self.values)) * (1 + n_clusters / 16)
@@ -83,16 +85,11 @@ class Dataset:
     ) -> None:
         self.team.leave()
         if isinstance(error, FloatingPointError):
-            with self.explained_faults():
-                raise error
+            self.explain(error)
 
-    @contextmanager
-    def explained_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except FloatingPointError as error:
-            if str(error) not in FAULTS:
-                raise
+    def explain(self, error: FloatingPointError) -> None:
+        """Raise what a kernel's fault means to the user."""
+        if str(error) in FAULTS:
             self.require_finite()
             raise ValueError(FAULTS[str(error)]) from None
 

@@ -12,7 +12,6 @@ from numpy.random import RandomState
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.lloyd import lloyd
-from fastkmeans.engine.paths import first_path
 from fastkmeans.engine.sampling import counted_rows, sample, subset
 from fastkmeans.engine.seeding import kmeans_plusplus
 from fastkmeans.engine.types import Doubles, Indices
@@ -69,7 +68,7 @@ class Divider:
         k, random = part.k, RandomState(part.seed)
         size = self.copied(part)
         with sample(self.data, part.rows, min(SEED_ROWS * k, size), k, n_jobs, random) as few:
-            seeds = few.take(kmeans_plusplus(few, k, random, first_path(few, k, 1)))
+            seeds = few.take(kmeans_plusplus(few, k, random))
         del few
         with sample(self.data, part.rows, size, k, n_jobs, random) as some:
             assigner = LocalAssigner(some, k, ITERATIONS + 1)

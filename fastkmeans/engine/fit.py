@@ -12,7 +12,7 @@ from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset, require_memory
 from fastkmeans.engine.divisive import divisive_centers
 from fastkmeans.engine.lloyd import Assigner, Outcome, Step, lloyd
-from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather, Divisible, LocalDivisible
+from fastkmeans.engine.refinement import EXPECTED_PASSES, Breather, Divisible
 from fastkmeans.engine.types import Doubles, Floats, Labels
 
 SEEDINGS = ("k-means++", "random", "first", "divisive")
@@ -78,11 +78,11 @@ def fit(
     return best
 
 
-def open_assigner(data: Dataset, k: int, passes: int) -> LocalDivisible:
+def open_assigner(data: Dataset, k: int, passes: int) -> LocalAssigner:
     if data.spherical and data.weights is not None and not data.weights.any():
         raise ValueError(NO_DIRECTION)
     require_room_for_centers(k, data.n_features)
-    return LocalDivisible(data, k, passes)
+    return LocalAssigner(data, k, passes)
 
 
 def require_room_for_centers(k: int, n_features: int) -> None:

@@ -1,16 +1,19 @@
 """The one Lloyd loop, with the stopping rule and the refilling of empty clusters."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from fastkmeans.engine.dataset import FAULTS
 from fastkmeans.engine.types import Doubles, Indices
 
 # One far row inflates the variance, and with it the tolerance, until any shift passes. So a fit
 # goes on while an update would still save more than this many times `tol` of the inertia. On
 # ordinary data the shift rule fires at under 16 times; with such a row, at over 200.
 SUSPECT_GAIN = 50
+SMALLEST_SQUARE = 1e-280  # below this, sums of squares have lost digits to underflow
 
 
 class Step(NamedTuple):
@@ -59,8 +62,25 @@ class Outcome(NamedTuple):
 Observer = Callable[[int, Step], None]
 
 
+def require_resolvable(centers: Doubles, weight: float) -> None:
+    """Refuse centres that differ, but so little that the squares between them underflow."""
+    spread = float(np.ptp(centers, axis=0).max())
+    if 0 < spread < math.sqrt(SMALLEST_SQUARE / min(1, weight)):
+        raise ValueError(FAULTS["underflow"])
+
+
 def lloyd(
     assigner: Assigner, centers: Doubles, max_iter: int, tol: float, observe: Observer | None = None
+) -> Outcome:
+    outcome = iterate(assigner, centers, max_iter, tol, observe)
+    if outcome.step.inertia < SMALLEST_SQUARE:
+        both = np.vstack([outcome.step.centers, outcome.step.new_centers])
+        require_resolvable(both, assigner.weights().max())
+    return outcome
+
+
+def iterate(
+    assigner: Assigner, centers: Doubles, max_iter: int, tol: float, observe: Observer | None
 ) -> Outcome:
     step = assigner.start(centers)
     tolerance = tol * assigner.variance() if tol else 0.0

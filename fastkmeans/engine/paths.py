@@ -1,15 +1,14 @@
-"""The choice of path. Every path gives the same labels, so this decides speed alone.
-
-Costs are modelled cycles for one row, from the shape and from the work that the kernels count.
-They never come from a clock, and do not depend on the threads.
-"""
+"""The choice of path. Every path gives the same labels, so this decides speed alone."""
 
 import math
+from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fastkmeans.engine import overrides
+from fastkmeans.engine.costs import HORIZON, Costs, Effort
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.grouping import arrange
 from fastkmeans.engine.types import Doubles
@@ -19,131 +18,130 @@ if TYPE_CHECKING:
 
 DENSE_PATHS = ("referee", "brute", "tiles", "bytes")
 
-SETUP_CYCLES = 20_000  # what any path but the referee costs a call, however few its rows
-TILE_ROWS = 128  # smaller tiles drop more centres, but filtering costs as much for each
-MAX_TREE_DEPTH = 16
-MAX_BYTE_FEATURES = 100_000  # more could overflow a 32-bit dot product
 MAX_BYTE_TRIALS = 32
-BOUNDED_SHARE = 0.35  # of a byte pass, that bounds typically leave
+PROBE_ROWS = 96  # on which bytes are tried first: some data quantises too badly for them
+PROBED_FROM = 4096  # rows; with fewer, a probe would cost about what it could save
+CLEAR_GAIN = 2  # how much cheaper tiles must promise to be, to be worth building
+MARGINS_SHARE = 0.4  # of a brute-force pass, that margins leave once the centres have calmed
 
 
-def spare_memory(data: Dataset) -> int:
-    """What a path may keep: half of X and 64 bytes a row, less what the rest of a fit holds."""
-    per_row = 64 - 24 - 8 * (data.weights is not None)
-    return int(data.values.nbytes * (1 / 2 - 1 / 32)) + per_row * data.n_samples
+def costs_of(data: Dataset, k: int) -> Costs:
+    """A path may keep half of X and 64 bytes a row, less what the rest of a fit holds."""
+    per_row = 64 - 24 - 8 * (data.weights is not None) - 8 * data.spherical
+    spare = data.values.nbytes * 15 // 32 + per_row * data.n_samples - 400 * data.n_features
+    return Costs(data.n_samples, data.n_features, k, spare)
 
 
-def tree_depth(data: Dataset, k: int) -> int:
-    """Tiles are small, but not more numerous than it takes to leave few on a cluster's edge."""
-    enough = math.log2(k) + 3 + 2 * data.n_features
-    return round(min(MAX_TREE_DEPTH, enough, math.log2(max(1, data.n_samples / TILE_ROWS))))
-
-
-class Costs:
-    def __init__(self, data: Dataset, k: int) -> None:
-        self.d, self.k = d, _ = data.n_features, k
-        self.n = data.n_samples
-        self.refereed_pair = 10 + d / 3
-        self.unkept = max(0, 1 - spare_memory(data) / (4 * d * self.n))
-
-    def setup(self, path: str) -> float:
-        if path == "referee":
-            return 0
-        d = self.d
-        per_row = {"brute": 0.8 * d, "tiles": 45 + 4 * d, "bytes": 50 + 0.7 * d}[path]
-        return per_row + (SETUP_CYCLES + 100 * d + (path == "bytes") * 3 * self.k * d) / self.n
-
-    def of_pass(self, path: str, screened: float, refereed: float) -> float:
-        """A pass that screens and referees this many centres for each row."""
-        d = self.d
-        cost = refereed * self.refereed_pair
-        if path == "bytes":
-            return cost + 8 + min(screened, 16) * 4 + screened * (0.5 + d / 50)
-        if path != "referee":
-            cost += screened * (d + 2.5) / 15 + min(screened, 1) * (1.5 + 0.8 * d * self.unkept)
-        if path == "tiles":
-            cost += 0.5 + d * (self.k / 16 + 4 * screened) / TILE_ROWS
-        return cost
-
-    def expected(self, path: str, passes: int) -> float:
-        """The whole job, on data of which nothing is known yet."""
-        k = self.k
-        if path == "referee":
-            return passes * self.of_pass(path, 0, k)
-        if path == "bytes":
-            passes_worth = 1 + (passes - 1) * BOUNDED_SHARE
-            return self.setup(path) + passes_worth * self.of_pass(path, 16 * math.ceil(k / 16), 0.5)
-        # A box in d dimensions meets about 2**d cells of the same size.
-        screened = min(k, 2 ** min(self.d, 30)) if path == "tiles" else k
-        return self.setup(path) + passes * self.of_pass(path, screened, 0)
+cheapest_path = lru_cache(64)(Costs.cheapest)  # small calls repeat, and would feel the sums
 
 
 class Pathfinder:
-    """Labels the rows, pass after pass, by the path that has proved cheapest."""
+    """Labels the rows, pass after pass, by the path that looks cheapest."""
 
     def __init__(self, data: Dataset, k: int, passes: int) -> None:
         """`passes` is the most that may be asked for."""
-        self.data, self.k, self.passes_left = data, k, passes
+        self.data, self.costs, self.passes_left = data, costs_of(data, k), passes
         self.labels = np.empty(data.n_samples, np.int32)
-        self.path = first_path(data, k, passes)
-        self.settled = data.sparse or bool(overrides.current.path) or passes == 1
-        self.seen: dict[str, float] = {}
-        self.spent = 0.0
+        forced = "sparse" if data.sparse else overrides.current.path
+        self.path = forced or cheapest_path(self.costs, min(passes, HORIZON))
+        self.free = not forced and self.path != "referee"
+        self.tried = {self.path}
         self.labeler: Labeler | None = None
+        self.run_passes, self.spent = 0, 0.0
 
     def label(self, centers: Doubles) -> None:
         if self.labeler is None:
+            if self.free and self.path == "bytes" and self.data.n_samples >= PROBED_FROM:
+                self._probe_bytes(centers)
             self.labeler = self._open()
-        screened, _, refereed = self.labeler.label(centers)
+        self.counts = self.labeler.label(centers)
         self.passes_left -= 1
-        if not self.settled:
-            self._review(len(centers), screened, refereed)
+        self.run_passes += 1
 
     def forget(self) -> None:
         """Expect centres that are unrelated to the last ones."""
+        self.run_passes = 0
         if self.labeler is not None:
             self.labeler.forget()
 
-    def _review(self, k: int, screened: int, refereed: int) -> None:
-        self.settled = True
+    def review(self, unexplained: Callable[[], float]) -> None:
+        """After a pass, change path if another promises to be cheaper.
+
+        `unexplained` gives the share of the variance that is left within the clusters.
+        """
+        if not self.free or self.run_passes & (self.run_passes - 1):  # at passes 1, 2, 4, 8...
+            return
+        costs = self.costs
+        brute = costs.of_pass("brute", Effort(costs.k))
+        if self.path != "brute":
+            cost = costs.of_pass(self.path, Effort(*(count / costs.n for count in self.counts)))
+            if self.run_passes > 1 and cost > brute * (
+                1 if self.run_passes < HORIZON else MARGINS_SHARE
+            ):
+                self._switch("brute")
+                cost = brute
+        else:
+            cost = brute * (1 if self.run_passes < HORIZON else MARGINS_SHARE)
+        # As in renting skis: build tiles once what they would have saved comes near their price.
+        self.spent += cost * (self.run_passes + 1) // 2
+        price = costs.setup("tiles")
+        if "tiles" not in self.tried and min(2 * self.spent, cost * self.passes_left / 2) > price:
+            # In D dimensions, k clusters leave k ** (-2 / D) of the variance.
+            share = min(max(unexplained(), 1e-30), 0.999)
+            dimension = -2 * math.log(costs.k) / math.log(share)
+            if CLEAR_GAIN * costs.of_pass("tiles", Effort(costs.tile_candidates(dimension))) < cost:
+                self._switch("tiles")
+
+    def _switch(self, path: str) -> None:
+        self.path, self.labeler = path, None
+        self.tried.add(path)
+
+    def _probe_bytes(self, centers: Doubles) -> None:
+        data, costs = self.data, self.costs
+        with Dataset(data.take(np.arange(PROBE_ROWS) * (costs.n // PROBE_ROWS)), 1, None, 1) as few:
+            few.team = data.team
+            byte_rows = few.kernels.ByteRows(few.rows, few.team, few.frame, False)
+            labels = np.empty(PROBE_ROWS, np.int32)
+            labeler = few.kernels.ByteLabeler(few.rows, few.team, labels, byte_rows, 0, arrange)
+            try:
+                effort = Effort(*(count / PROBE_ROWS for count in labeler.label(centers)))
+            except FloatingPointError:
+                return  # the pass itself will meet it, and be able to name the cause
+        if costs.of_pass("bytes", effort) > costs.of_pass("brute", Effort(costs.k)):
+            self._switch("brute")
 
     def _open(self) -> "Labeler":
-        data, kernels = self.data, self.data.kernels
+        data, kernels, reused = self.data, self.data.kernels, self.passes_left > 1
         common = data.rows, data.team, self.labels
         if self.path == "sparse":
             return kernels.SparseLabeler(*common)
-        if self.path == "referee":
-            return kernels.Labeler(*common)
-        budget = spare_memory(data) if self.passes_left > 1 else 0
+        budget = self.costs.spare
         if self.path == "bytes":
-            if self.passes_left > 1:
-                byte_rows = data.byte_rows
-            else:
-                byte_rows = kernels.ByteRows(data.rows, data.team, data.frame, False)
+            byte_rows = (
+                data.byte_rows
+                if reused
+                else kernels.ByteRows(data.rows, data.team, data.frame, False)
+            )
             budget -= data.n_samples * (data.n_features + 19)
             return kernels.ByteLabeler(*common, byte_rows, budget, arrange)
         data.drop_byte_rows()
-        if self.path in ("brute", "bounds"):
-            return kernels.BruteLabeler(*common, data.frame, budget, self.passes_left > 1 and overrides.current.path == "bounds")
-        depth = tree_depth(data, self.k)
-        return kernels.TileLabeler(*common, data.frame, spare_memory(data), depth)
+        if self.path == "brute":
+            return kernels.BruteLabeler(*common, data.frame, budget * reused, self.passes_left > 2)
+        if self.path == "tiles":
+            return kernels.TileLabeler(*common, data.frame, budget, self.costs.tree_depth)
+        return kernels.Labeler(*common)
 
 
-def first_path(data: Dataset, k: int, passes: int) -> str:
-    if data.sparse:
-        return "sparse"
-    if overrides.current.path:
-        return overrides.current.path
-    if data.n_samples * k * (30 + data.n_features) < 3 * SETUP_CYCLES / passes:
-        return "referee"  # known without the sums below, which would take longer than the job
-    costs = Costs(data, k)
-    paths = DENSE_PATHS if data.n_features <= MAX_BYTE_FEATURES else DENSE_PATHS[:-1]
-    return min(paths, key=lambda path: costs.expected(path, min(passes, 15)))
-
-
-def open_seeder(data: Dataset, n_trials: int, path: str) -> "Seeder":
+def open_seeder(data: Dataset, k: int, n_trials: int, path: str | None) -> "Seeder":
+    """`path` is the one that the iterations will take, if there will be any."""
     if data.sparse:
         return data.kernels.SparseSeeder(data.rows, data.team, n_trials)
-    if path == "bytes" and n_trials <= MAX_BYTE_TRIALS:
+    if overrides.current.path:
+        in_bytes = overrides.current.path == "bytes"
+    else:  # there is no room for byte rows beside what another path keeps
+        in_bytes = path in ("bytes", None) and costs_of(data, k).bytes_seed_faster(
+            n_trials, bool(path)
+        )
+    if in_bytes and n_trials <= MAX_BYTE_TRIALS:
         return data.kernels.ByteSeeder(data.rows, data.team, n_trials, data.byte_rows)
     return data.kernels.StripSeeder(data.rows, data.team, n_trials)

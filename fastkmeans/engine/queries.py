@@ -1,6 +1,6 @@
 """What a fitted model is asked: labels, distances and inertia for given centres."""
 
-from fastkmeans.engine.dataset import Dataset, require_memory
+from fastkmeans.engine.dataset import FAULTS, Dataset, require_memory
 from fastkmeans.engine.paths import Pathfinder
 from fastkmeans.engine.types import Doubles, Floats, Labels
 
@@ -20,6 +20,8 @@ def distances(data: Dataset, centers: Doubles) -> Floats:
 
 def inertia(data: Dataset, centers: Doubles, labels: Labels) -> float:
     squares = data.own_distances(data.as_centers(centers), labels)
-    if data.weights is not None:
-        squares *= data.weights
-    return float(squares.sum()) * data.inertia_unit
+    with np.errstate(over="ignore"):
+        total = float((squares if data.weights is None else squares * data.weights).sum())
+    if total == np.inf:
+        raise ValueError(FAULTS["not finite"])
+    return total * data.inertia_unit

@@ -13,7 +13,6 @@ from numpy.random import Generator
 
 from fastkmeans import _kernels
 from fastkmeans.engine import overrides
-from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.lloyd import Assigner, Step, lloyd
 from fastkmeans.engine.types import Doubles, Indices
 
@@ -38,30 +37,6 @@ class Divisible(Assigner, Protocol):
         """The row of each cluster at which its running weight passes that share of its total."""
 
     def as_centers(self, points: Doubles) -> Doubles: ...
-
-
-class LocalDivisible(LocalAssigner):
-    @property
-    def inertia_unit(self) -> float:
-        return self.data.inertia_unit
-
-    def inertias(self) -> Doubles:
-        return self.moments.inertias()
-
-    def members(self, clusters: Indices, draws: Doubles) -> Doubles:
-        return self.data.take(list(map(self._member, clusters.tolist(), draws.tolist())))
-
-    def _member(self, cluster: int, draw: float) -> int:
-        rows = np.flatnonzero(self.labels == cluster)
-        if not len(rows):
-            return 0
-        if self.data.weights is None:
-            return int(rows[int(draw * len(rows))])
-        cumulative = self.data.weights[rows].cumsum()
-        return int(rows[cumulative[:-1].searchsorted(draw * cumulative[-1], "right")])
-
-    def as_centers(self, points: Doubles) -> Doubles:
-        return self.data.as_centers(points)
 
 
 class Breather:

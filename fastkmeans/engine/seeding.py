@@ -17,10 +17,10 @@ class Weighted(Protocol):
 
 
 def kmeans_plusplus(
-    data: Dataset, k: int, random: RandomState, path: str, n_trials: int | None = None
+    data: Dataset, k: int, random: RandomState, path: str | None = None, n_trials: int | None = None
 ) -> list[int]:
     first, draws = plusplus_draws(data, k, random, n_trials)
-    return open_seeder(data, draws.shape[1], path).choose(first, draws)
+    return open_seeder(data, k, draws.shape[1], path).choose(first, draws)
 
 
 def plusplus_draws(

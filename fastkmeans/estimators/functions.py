@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastkmeans.engine import seeding
 from fastkmeans.engine.dataset import Dataset
-from fastkmeans.engine.paths import first_path
+from fastkmeans.engine.lloyd import require_resolvable
 from fastkmeans.engine.types import Floats, Indices
 from fastkmeans.estimators import inputs
 from fastkmeans.estimators.kmeans import KMeans
@@ -94,5 +94,7 @@ def kmeans_plusplus(
         )
     with Dataset(X, k, inputs.as_weights(sample_weight, n)) as data:
         random = borrowed_generator(random_state)
-        rows = seeding.kmeans_plusplus(data, k, random, first_path(data, k, k), n_local_trials)
-        return data.take(rows).astype(X.dtype, copy=False), np.array(rows)
+        rows = seeding.kmeans_plusplus(data, k, random, n_trials=n_local_trials)
+        centers = data.take(rows)
+        require_resolvable(centers, 1)
+        return centers.astype(X.dtype, copy=False), np.array(rows)

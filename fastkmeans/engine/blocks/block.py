@@ -32,8 +32,11 @@ class Block:
 
     def run(self, task: Callable[["Block"], T]) -> T:
         if hasattr(self, "data"):
-            with self.data.explained_faults():
+            try:
                 return task(self)
+            except FloatingPointError as error:
+                self.data.explain(error)
+                raise
         try:
             with self._read() as self.data:
                 return task(self)

@@ -1,0 +1,68 @@
+# Sorting the columns of sparse rows, which scikit-learn's text vectorisers leave unsorted.
+
+cdef enum:
+    SHORT_ROW = 48  # up to this many values, counting ranks beats comparing with branches
+
+
+@cython.final
+cdef class ColumnSorter(Job):
+    cdef int[::1] columns
+    cdef float[::1] floats
+    cdef double[::1] doubles
+    cdef Py_ssize_t block
+    cdef Scratch keys
+
+    def sort(self):
+        """The stored values and their columns, each row's in order. Repeats keep their order."""
+        cdef Py_ssize_t n = self.rows.n_samples, size = self.rows.n_stored
+        values = np.empty(size, np.float32 if self.rows.single else np.float64)
+        if self.rows.single:
+            self.floats = values
+        else:
+            self.doubles = values
+        self.columns = np.empty(size, np.int32)
+        self.keys = self.reserve_each("keys", np.diff(self.rows.starts).max() * sizeof(uint64_t))
+        self.block = items_per_task(20 + 10.0 * size / n, 1)
+        self.parallel(<Task> ColumnSorter.sort_block, ceil_div(n, self.block), 10.0 * size)
+        return values, self.columns.base
+
+    cdef void sort_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        cdef uint64_t* keys = <uint64_t*> area(self.keys, thread)
+        cdef Py_ssize_t i, f, first, count
+        cdef const int* columns
+        for i in range(block * self.block, min((block + 1) * self.block, self.rows.n_samples)):
+            first = self.rows.starts[i]
+            count = self.rows.starts[i + 1] - first
+            if count == 0:
+                continue
+            columns = &self.rows.columns[first]
+            if count > SHORT_ROW or first + count + LANES > self.rows.n_stored or not self.rank(
+                columns, first, count
+            ):
+                for f in range(count):
+                    keys[f] = <uint64_t> columns[f] << 32 | f
+                sort(keys, keys + count)
+                for f in range(count):
+                    self.move(first + <unsigned> keys[f], first + f)
+
+    cdef inline bint rank(self, const int* columns, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+        """Put each value after as many as are smaller. Return False if a column repeats."""
+        cdef int ranks[SHORT_ROW]
+        cdef Vec[int] counts, lanes
+        cdef Py_ssize_t v, f, total = 0
+        for v in range(ceil_div(count, LANES)):
+            counts, lanes = splat[int](0), load(columns + v * LANES)
+            for f in range(count):
+                counts = counts + where_less(splat[int](columns[f]), lanes, splat[int](1), splat[int](0))
+            store(&ranks[v * LANES], counts)
+        for f in range(count):
+            self.move(first + f, first + ranks[f])
+            total += ranks[f]
+        return 2 * total == count * (count - 1)
+
+    cdef inline void move(self, Py_ssize_t source, Py_ssize_t target) noexcept nogil:
+        self.columns[target] = self.rows.columns[source]
+        if self.rows.single:
+            self.floats[target] = self.rows.floats[source]
+        else:
+            self.doubles[target] = self.rows.doubles[source]
