@@ -98,15 +98,11 @@ class Pathfinder:
 
     def _probe_bytes(self, centers: Doubles) -> None:
         data, costs = self.data, self.costs
-        with Dataset(data.take(np.arange(PROBE_ROWS) * (costs.n // PROBE_ROWS)), 1, None, 1) as few:
-            few.team = data.team
-            byte_rows = few.kernels.ByteRows(few.rows, few.team, few.frame, False)
-            labels = np.empty(PROBE_ROWS, np.int32)
-            labeler = few.kernels.ByteLabeler(few.rows, few.team, labels, byte_rows, 0, arrange)
-            try:
-                effort = Effort(*(count / PROBE_ROWS for count in labeler.label(centers)))
-            except FloatingPointError:
-                return  # the pass itself will meet it, and be able to name the cause
+        few = Dataset(data.take(np.arange(PROBE_ROWS) * (costs.n // PROBE_ROWS)), 1)
+        byte_rows = data.kernels.ByteRows(few.rows, data.team, few.frame, False)
+        labels = np.empty(PROBE_ROWS, np.int32)
+        labeler = data.kernels.ByteLabeler(few.rows, data.team, labels, byte_rows, 0, arrange)
+        effort = Effort(*(count / PROBE_ROWS for count in labeler.label(centers)))
         if costs.of_pass("bytes", effort) > costs.of_pass("brute", Effort(costs.k)):
             self._switch("brute")
 
