@@ -1,5 +1,7 @@
 """What a fitted model is asked: labels, distances and inertia for given centres."""
 
+import numpy as np
+
 from fastkmeans.engine.dataset import FAULTS, Dataset, require_memory
 from fastkmeans.engine.paths import Pathfinder
 from fastkmeans.engine.types import Doubles, Floats, Labels
