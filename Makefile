@@ -18,10 +18,13 @@ test: $(VENV)/.dev test-kernels
 bench: $(VENV)/.dev kernels
 	$(if $(DATA),FASTKMEANS_BENCH_DATA="$(DATA)") $(BIN)/python -m pytest bench/ $(ARGS)
 
+# cython-lint parses only .pyx and .pxd files, so it reads each .pxi under the other suffix.
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(abspath $(BIN)):$$PATH" cython-lint src_pyx/*.pyx src_pyx/*.pxd src_pyx/*.pxi
+	rm -rf build/lint && mkdir -p build/lint
+	for file in src_pyx/*.pxi; do cp $$file build/lint/$$(basename $$file).pyx; done
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint src_pyx/*.pyx src_pyx/*.pxd build/lint/*.pyx
 	$(BIN)/mypy
 
 # A whole copy of the package, with bounds checks, AddressSanitizer and UBSan, at each vector width.
