@@ -11,8 +11,8 @@ from scipy import sparse
 
 import fastkmeans
 from fastkmeans import _kernels
+from fastkmeans.engine import paths
 from fastkmeans.engine.overrides import forced
-from fastkmeans.engine.paths import DENSE_PATHS
 
 settings.register_profile(
     "quick",
@@ -57,7 +57,7 @@ def target(request):
         yield request.param
 
 
-@pytest.fixture(params=[*DENSE_PATHS, "sparse"])
+@pytest.fixture(params=[*paths.DENSE_PATHS, "sparse"])
 def as_input(request):
     """Run the test on each path. The function puts an array in the form that the path takes."""
     if request.param == "sparse":
@@ -65,6 +65,13 @@ def as_input(request):
     else:
         with forced(path=request.param):
             yield np.asarray
+
+
+@pytest.fixture
+def ample_memory(monkeypatch):
+    """Let the paths keep bounds, for which the memory promise leaves small inputs no room."""
+    costs_of = paths.costs_of
+    monkeypatch.setattr(paths, "costs_of", lambda *given: costs_of(*given)._replace(spare=2**40))
 
 
 @pytest.fixture(params=[np.float32, np.float64])

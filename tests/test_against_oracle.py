@@ -14,7 +14,7 @@ from fastkmeans.engine.fit import SEEDINGS
 
 pytestmark = [
     pytest.mark.kernels,
-    pytest.mark.usefixtures("target"),
+    pytest.mark.usefixtures("target", "ample_memory"),
     pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning"),
 ]
 

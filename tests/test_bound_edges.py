@@ -8,8 +8,28 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fastkmeans import KMeans, kmeans_plusplus
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.overrides import forced
 
-pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("target")]
+pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("target", "ample_memory")]
+
+WARM_UP = 12  # passes after which every path that can keep bounds does
+
+
+def started(data, centers, repeats):
+    assigner = LocalAssigner(data, len(centers), passes=1000)
+    assigner.start(centers)
+    for _ in range(repeats):
+        assigner.assign(centers)
+    return assigner
+
+
+@pytest.mark.parametrize("path", ["brute", "bytes"])
+@pytest.mark.parametrize("k", [2, 300])
+def test_these_tests_do_meet_the_bounds(rng, path, k):
+    """If centres stand still and every row is screened all the same, no bound is being kept."""
+    with forced(path=path), Dataset(rng.uniform(0.1, 1, (20, 1)), k) as data:
+        assigner = started(data, a_pair_among_far_centres(k), WARM_UP)
+        assert assigner.pathfinder.counts[0] == 0
 
 
 @pytest.fixture
@@ -18,9 +38,10 @@ def check(as_input):
 
     def check(X, *center_sets):
         with Dataset(as_input(X), len(center_sets[0])) as data:
-            assigner = LocalAssigner(data, len(center_sets[0]), len(center_sets) + 1)
+            assigner = started(data, center_sets[0], WARM_UP if len(center_sets) > 1 else 0)
             for turn, centers in enumerate(center_sets):
-                (assigner.assign if turn else assigner.start)(centers)
+                if turn:
+                    assigner.assign(centers)
                 oracle.assert_nearest(X, centers, assigner.labels)
         model = KMeans()
         model.cluster_centers_ = centers
