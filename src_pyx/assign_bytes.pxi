@@ -85,7 +85,7 @@ cdef class ByteLabeler(FramedLabeler):
             self.group_of = <int*> self.reserve("group of", k * sizeof(int))
             memset(self.group_moves, 0, sizeof(self.group_moves))
 
-        self.capacity = BATCH_DEPTH * self.n_groups
+        self.capacity = min(<Py_ssize_t> BATCH_DEPTH, 2 * TILE_ROWS + n // 64) * self.n_groups
         self.pending = self.reserve_each("pending", self.block * sizeof(Pending))
         self.visits = self.reserve_each("visits", self.n_groups * self.visit_stride() * sizeof(Visit))
         self.scores = self.reserve_each("scores", self.capacity * self.span * STRIP * sizeof(float))

@@ -42,6 +42,7 @@ include "assign_bytes.pxi"
 include "assign_sparse.pxi"
 
 # The update step, seeding, and distances for users
+include "sums.pxi"
 include "update.pxi"
 include "farthest.pxi"
 include "seeding.pxi"

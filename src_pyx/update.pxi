@@ -1,27 +1,12 @@
-# The update step: each cluster's weight, mean and inertia, kept up to date as rows change cluster.
+# The update step: from a cluster's sums to its mean, its inertia and its new centre.
 #
-# A cluster sums w (x - a) and w |x - a|^2 about an anchor a close to it, so nothing cancels
-# however far from the origin it lies. Only rows that moved are added or subtracted. Their rounding
-# stays behind, in proportion to the turnover, so a cluster is summed afresh, about one of its own
-# rows, once its turnover outgrows what it holds. That makes the mean of equal rows exact.
-#
-# Rows are cut into stripes by the data's shape alone. Each stripe has its own sums and adds its
-# rows in order, so the result depends neither on the threads nor on the path that made the labels.
+# The rounding of rows that have come and gone stays behind in the sums, in proportion to the
+# turnover. So a cluster is summed afresh, about one of its own rows, once its turnover outgrows
+# what it holds. That also makes the mean of equal rows exact.
 
 cdef enum:
-    MAX_STRIPES = 32     # more lets more threads share few clusters, and costs more to merge
-    STRIPE_ROWS = 2048   # the fewest rows worth a stripe
-    SCAN_RUN = 1024      # labels compared before the rows that moved are read
-    MOVE_BATCH = 256     # the most rows that are read before they are added
-    WIDE_ROW = 96        # from this many features, a row is instead read while another is added
     MAX_TURNOVER = 64    # the most accuracy that a cluster may lose, as a factor
     MAX_RECOUNTS = 3     # a random anchor is too far out at most once in MAX_TURNOVER times
-
-
-cdef struct Totals:
-    # In memory, the d sums of w (x - a) follow.
-    double departed_weight, departed_squares
-    double weight, squares
 
 
 cdef struct Cluster:
@@ -33,127 +18,54 @@ cdef struct Cluster:
     bint stale
 
 
-cdef inline double* sums_of(const Totals* totals) noexcept nogil:
-    return <double*> (totals + 1)
+cdef struct Gaps:
+    # Squared distances from a cluster's mean, and between its two centres.
+    double anchor, center, new_center, shift
 
 
-cdef inline void tally(Totals* totals, double weight, double distance, bint departs) noexcept nogil:
-    totals.weight += weight
-    totals.squares += weight * distance
-    if departs:
-        totals.departed_weight -= weight
-        totals.departed_squares -= weight * distance
+cdef bint normalize(double* values, Py_ssize_t d) noexcept nogil:
+    """Scale to unit length, if there is any length."""
+    cdef double norm = squared_norm(values, d)
+    if norm < SMALLEST_DISTANCE:
+        return False
+    scale_into(<const double*> values, d, 1 / sqrt(norm), values)
+    return True
 
 
-cdef inline Vec[double] add_gaps(
-    const double* x, const double* anchor, double weight, double* sums, Vec[double] squares
+cdef Gaps measure_gaps(
+    const double* sums, double inverse_weight, const double* anchor, const double* center,
+    const double* new, Py_ssize_t d,
 ) noexcept nogil:
-    cdef Vec[double] gaps = load(x) - load(anchor)
-    store(sums, load(sums) + splat[double](weight) * gaps)
-    return squares + gaps * gaps
-
-
-cdef inline double add_dense_gap(
-    const double* x, const double* anchor, Py_ssize_t d, double weight, double* sums, Ahead* ahead
-) noexcept nogil:
-    """Add weight * (x - anchor) to `sums`, and return |x - anchor|^2."""
+    """The mean is anchor + sums * inverse_weight; it is never formed, as that would round it."""
     cdef Vec[double] squares[4]
-    cdef Py_ssize_t v, f = 0
-    cdef double gap, total = 0
-    if d >= DOUBLE_LANES:
-        for v in range(4):
-            squares[v] = splat[double](0)
-        while f + 4 * DOUBLE_LANES <= d:
-            request_next(ahead, 4 * VECTOR_BYTES // CACHE_LINE)
-            for v in range(4):
-                squares[v] = add_gaps(x + f, anchor + f, weight, sums + f, squares[v])
-                f += DOUBLE_LANES
-        for v in range(3):
-            if f + DOUBLE_LANES <= d:
-                squares[v] = add_gaps(x + f, anchor + f, weight, sums + f, squares[v])
-                f += DOUBLE_LANES
-        total = sum_of((squares[0] + squares[1]) + (squares[2] + squares[3]))
-    for v in range(DOUBLE_LANES - 1):
-        if f + v < d:
-            gap = x[f + v] - anchor[f + v]
-            sums[f + v] += weight * gap
-            total += gap * gap
-    return total
+    cdef Vec[double] gaps[4]
+    cdef Vec[double] inputs[4]
+    cdef const double* sources[4]
+    cdef Py_ssize_t v, g
+    sources[0], sources[1], sources[2], sources[3] = sums, anchor, center, new
+    for g in range(4):
+        squares[g] = splat[double](0)
+    for v in range(ceil_div(d, DOUBLE_LANES)):
+        for g in range(4):
+            inputs[g] = load_up_to(sources[g] + v * DOUBLE_LANES, d - v * DOUBLE_LANES)
+        gaps[0] = inputs[0] * splat[double](inverse_weight)
+        gaps[1] = inputs[1] - inputs[2] + gaps[0]
+        gaps[2] = inputs[1] - inputs[3] + gaps[0]
+        gaps[3] = inputs[3] - inputs[2]
+        for g in range(4):
+            squares[g] = squares[g] + gaps[g] * gaps[g]
+    return Gaps(sum_of(squares[0]), sum_of(squares[1]), sum_of(squares[2]), sum_of(squares[3]))
 
 
 @cython.final
-cdef class Moments(Job):
-    cdef readonly Py_ssize_t n_clusters
-    cdef Py_ssize_t n_stripes, n_parts, stripe_rows, width, group
+cdef class Moments(ClusterSums):
     cdef bint spherical
-    cdef const int[::1] labels
-    cdef int* counted       # the cluster in whose sums each row is, or -1
-    cdef double* sums       # [stripe, cluster]: Totals, then d sums
-    cdef double* anchors    # dense rows
-    cdef int* anchor_rows   # sparse rows: a row's number, or -1 for the origin
     cdef Cluster* clusters
-    cdef const double[:, ::1] centers
     cdef double[:, ::1] new_centers
-    cdef Scratch work_areas, batches
-    cdef uint64_t random
 
-    def __init__(self, Rows rows, team, const int[::1] labels, Py_ssize_t k, bint spherical):
-        cdef Py_ssize_t n = rows.n_samples, d = rows.n_features
-        if labels.shape[0] != n:
-            raise ValueError("the labels do not match the rows")
-        self.labels, self.n_clusters, self.spherical = labels, k, spherical
-        self.width = d + sizeof(Totals) // sizeof(double)
-        # The stripes' sums take at most a 32nd of the room that float32 rows do.
-        self.n_stripes = max(1, min(
-            <Py_ssize_t> MAX_STRIPES, n // STRIPE_ROWS, rows.n_stored // (64 * k * self.width)
-        ))
-        self.stripe_rows = round_up(ceil_div(n, self.n_stripes), 64)
-        # With few stripes, threads share each one by cluster, which changes no sum.
-        self.n_parts = 1 if self.n_stripes >= self.n_threads else self.n_threads // self.n_stripes
-        self.group = items_per_task(self.n_stripes * self.width, 1)
-        self.counted = <int*> self.reserve("counted", n * sizeof(int))
-        self.sums = <double*> self.reserve("sums", self.n_stripes * self.stripe_size() * 8)
-        self.anchors = <double*> self.reserve("anchors", 0 if rows.sparse else k * d * 8)
-        self.anchor_rows = <int*> self.reserve("anchor rows", k * sizeof(int))
+    def __init__(self, Rows rows, team, labels, Py_ssize_t k, bint spherical):
+        self.spherical = spherical
         self.clusters = <Cluster*> self.reserve("clusters", k * sizeof(Cluster))
-        self.work_areas = self.reserve_each("work", (self.width + d) * sizeof(double))
-        self.batches = self.reserve_each("batches", 0 if rows.sparse else max(d, 4 * FRAME_RUN) * 8)
-
-    cdef inline Py_ssize_t stripe_size(self) noexcept nogil:
-        return round_up(self.n_clusters * self.width, 2 * CACHE_LINE // sizeof(double))
-
-    def reset(self, const double[:, ::1] centers):
-        """Empty every cluster, and expect its rows near `centers`."""
-        self.check_shape(centers)
-        self.centers, self.random = centers, 0
-        memset(self.anchor_rows, -1, self.n_clusters * sizeof(int))
-        self.parallel(<Task> Moments.clear_stripe, self.n_stripes, self.rows.n_samples / 4.0)
-        self.each_group(<Task> Moments.clear_group)
-
-    cdef int each_group(self, Task task) except -1:
-        cdef Py_ssize_t k = self.n_clusters
-        return self.parallel(task, ceil_div(k, self.group), k * self.n_stripes * self.width)
-
-    cdef void clear_stripe(self, Py_ssize_t stripe, int _thread) noexcept nogil:
-        cdef Py_ssize_t start = min(stripe * self.stripe_rows, self.rows.n_samples)
-        memset(self.counted + start, -1, min(self.stripe_rows, self.rows.n_samples - start) * sizeof(int))
-
-    cdef void clear_group(self, Py_ssize_t group, int _thread) noexcept nogil:
-        cdef Py_ssize_t j, d = self.rows.n_features
-        for j in range(group * self.group, min((group + 1) * self.group, self.n_clusters)):
-            self.clear_sums(j)
-            if not self.rows.sparse:
-                memcpy(self.anchors + j * d, &self.centers[j, 0], d * sizeof(double))
-
-    cdef void clear_sums(self, Py_ssize_t j) noexcept nogil:
-        cdef Py_ssize_t stripe
-        for stripe in range(self.n_stripes):
-            memset(self.sums + stripe * self.stripe_size() + j * self.width, 0, self.width * 8)
-
-    cdef int check_shape(self, const double[:, ::1] centers) except -1:
-        if centers.shape[0] != self.n_clusters or centers.shape[1] != self.rows.n_features:
-            raise ValueError("the centres do not match the clusters")
-        return 0
 
     def update(self, const double[:, ::1] centers, double[:, ::1] new_centers):
         """Catch up with the labels, and write the means, rounded as the data is, to `new_centers`.
@@ -226,7 +138,7 @@ cdef class Moments(Job):
             if self.clusters[j].weight > 0:
                 totals, anchor = self.merged(j, 0), self.anchor(j, 0)
                 for f in range(d):
-                    mean[f] = anchor[f] + sums_of(totals)[f] * (1 / totals.weight)
+                    mean[f] = anchor[f] + sums_of(totals)[f] / totals.weight
                 share = totals.weight / (weight + totals.weight)
                 scatter += self.clusters[j].scatter
                 if weight > 0:
@@ -235,107 +147,6 @@ cdef class Moments(Job):
                 for f in range(d):
                     overall[f] += share * (mean[f] - overall[f])
         return scatter / weight / d
-
-    # Moving rows between clusters
-
-    cdef int move_rows(self) except -1:
-        self.parallel(
-            <Task> Moments.scan_stripe, self.n_stripes * self.n_parts,
-            self.rows.n_samples + 0.25 * self.rows.n_stored,
-        )
-        if self.n_parts > 1:
-            memcpy(self.counted, &self.labels[0], self.rows.n_samples * sizeof(int))
-        return 0
-
-    cdef void scan_stripe(self, Py_ssize_t task, int thread) noexcept nogil:
-        cdef Py_ssize_t stripe = task // self.n_parts, start = stripe * self.stripe_rows, count, r
-        cdef Py_ssize_t stop = min(start + self.stripe_rows, self.rows.n_samples)
-        cdef Py_ssize_t d = self.rows.n_features, part = task % self.n_parts
-        cdef Py_ssize_t batch = 1 if d >= WIDE_ROW else min(<Py_ssize_t> MOVE_BATCH, 4 * FRAME_RUN // d)
-        cdef Ahead ahead
-        cdef int moved[SCAN_RUN + LIST_SLACK]
-        cdef Scan scan = Scan(
-            self.sums + stripe * self.stripe_size(), &self.labels[0], self.counted,
-            part * self.n_clusters // self.n_parts, (part + 1) * self.n_clusters // self.n_parts,
-        )
-        while start < stop:
-            count = list_changes(scan.labels, scan.counted, start, min(start + SCAN_RUN, stop), moved)
-            if self.n_parts > 1:
-                count = keep_own(scan, moved, count)
-            if self.rows.sparse:
-                self.move_sparse(scan, moved, count, thread)
-            else:
-                for r in range(ceil_div(count, batch)):
-                    ahead = self.rows.ahead(moved[min(r * batch + batch + 1, count - 1)], 1)
-                    self.move_dense(scan, moved + r * batch, min(batch, count - r * batch), ahead, thread)
-            if self.n_parts == 1:
-                copy_changes(scan.labels, scan.counted, moved, count)
-            start += SCAN_RUN
-
-    cdef inline void move_dense(
-        self, Scan scan, const int* moved, Py_ssize_t count, Ahead ahead, int thread
-    ) noexcept nogil:
-        # Copying the rows first lets their loads from memory overlap.
-        cdef double* buffer = <double*> area(self.batches, thread)
-        cdef const double* points = buffer
-        cdef const double* weights = NULL
-        cdef Py_ssize_t d = self.rows.n_features
-        if self.rows.weighted:
-            weights = &self.rows.weights[0]
-        if is_consecutive(moved, count):
-            points = self.rows.run(moved[0], count, buffer)
-        else:
-            self.rows.take(moved, count, buffer)
-        if d == 1:
-            move_points(scan, moved, count, points, weights, self.anchors, 1, ahead)
-        elif d == 2:
-            move_points(scan, moved, count, points, weights, self.anchors, 2, ahead)
-        elif d == 3:
-            move_points(scan, moved, count, points, weights, self.anchors, 3, ahead)
-        else:
-            move_points(scan, moved, count, points, weights, self.anchors, d, ahead)
-
-    cdef void move_sparse(self, Scan scan, const int* moved, Py_ssize_t count, int thread) noexcept nogil:
-        cdef double* buffer = <double*> area(self.work_areas, thread)
-        cdef Py_ssize_t r, side, j
-        cdef double weight
-        cdef Row row, anchor
-        cdef Totals* totals
-        for r in range(count):
-            row = self.rows.row(moved[r], self.row_buffer(thread))
-            for side in range(2):
-                j = scan.labels[moved[r]] if side else scan.counted[moved[r]]
-                weight = (2 * side - 1) * self.rows.weight(moved[r])
-                if owns(scan, j) and weight != 0:
-                    anchor = Row(NULL, NULL, 0)
-                    if self.anchor_rows[j] >= 0:
-                        anchor = self.rows.row(self.anchor_rows[j], buffer)
-                    totals = <Totals*> (scan.sums + j * self.width)
-                    tally(totals, weight, sparse_gap(row, anchor, weight, sums_of(totals)), not side)
-
-    # From sums to centres
-
-    cdef const Totals* merged(self, Py_ssize_t j, int thread) noexcept nogil:
-        cdef const double* first = self.sums + j * self.width
-        cdef double* merged = <double*> area(self.work_areas, thread)
-        cdef Py_ssize_t stripe, f, width = self.width, stride = self.stripe_size()
-        if self.n_stripes == 1:
-            return <const Totals*> first
-        memcpy(merged, first, width * sizeof(double))
-        for stripe in range(1, self.n_stripes):
-            for f in range(width):
-                merged[f] += first[stripe * stride + f]
-        return <const Totals*> merged
-
-    cdef const double* anchor(self, Py_ssize_t j, int thread) noexcept nogil:
-        cdef double* expanded = <double*> area(self.work_areas, thread) + self.width
-        if not self.rows.sparse:
-            return self.anchors + j * self.rows.n_features
-        if self.anchor_rows[j] < 0:
-            memset(expanded, 0, self.rows.n_features * sizeof(double))
-        else:
-            self.rows.expand(self.anchor_rows[j], self.row_buffer(thread), expanded)
-        return expanded
 
     cdef void average_group(self, Py_ssize_t group, int thread) noexcept nogil:
         cdef Py_ssize_t j
@@ -363,7 +174,7 @@ cdef class Moments(Job):
             for f in range(d):
                 new[f] = <float> new[f]
 
-        cdef Gaps gaps = measure_gaps(sums, 1 / weight, anchor, center, new, d)
+        cdef Gaps gaps = measure_gaps(sums, min(1 / weight, DBL_MAX), anchor, center, new, d)
         cluster.weight, cluster.shift = weight, gaps.shift
         cluster.scatter = max(totals.squares - weight * gaps.anchor, 0.0)
         cluster.inertia = cluster.scatter + weight * gaps.center
@@ -394,82 +205,3 @@ cdef class Moments(Job):
             if self.clusters[j].stale and self.anchor_rows[j] >= 0 and not self.rows.sparse:
                 self.rows.expand(self.anchor_rows[j], self.row_buffer(0), self.anchors + j * d)
         return True
-
-
-cdef struct Scan:
-    # One task's stripe of sums, and the clusters in it that are the task's to change.
-    double* sums
-    const int* labels
-    int* counted
-    int first, stop
-
-
-cdef inline bint owns(Scan scan, int cluster) noexcept nogil:
-    return <unsigned> (cluster - scan.first) < <unsigned> (scan.stop - scan.first)
-
-
-cdef inline Py_ssize_t keep_own(Scan scan, int* moved, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t r, kept = 0
-    for r in range(count):
-        moved[kept] = moved[r]
-        kept += owns(scan, scan.labels[moved[r]]) | owns(scan, scan.counted[moved[r]])
-    return kept
-
-
-cdef inline void move_points(
-    Scan scan, const int* moved, Py_ssize_t count, const double* points, const double* weights,
-    const double* anchors, Py_ssize_t d, Ahead ahead,
-) noexcept nogil:
-    cdef Py_ssize_t r, side, j
-    cdef double weight, change, distance
-    cdef Totals* totals
-    for r in range(count):
-        weight = 1 if weights == NULL else weights[moved[r]]
-        if weight == 0:
-            continue
-        for side in range(2):
-            j = scan.labels[moved[r]] if side else scan.counted[moved[r]]
-            if owns(scan, j):
-                totals = <Totals*> (scan.sums + j * (d + sizeof(Totals) // sizeof(double)))
-                change = weight if side else -weight
-                distance = add_dense_gap(points + r * d, anchors + j * d, d, change, sums_of(totals), &ahead)
-                tally(totals, change, distance, not side)
-
-
-cdef struct Gaps:
-    # Squared distances from a cluster's mean, and between its two centres.
-    double anchor, center, new_center, shift
-
-
-cdef bint normalize(double* values, Py_ssize_t d) noexcept nogil:
-    """Scale to unit length, if there is any length."""
-    cdef double norm = squared_norm(values, d)
-    if norm < SMALLEST_DISTANCE:
-        return False
-    scale_into(<const double*> values, d, 1 / sqrt(norm), values)
-    return True
-
-
-cdef Gaps measure_gaps(
-    const double* sums, double inverse_weight, const double* anchor, const double* center,
-    const double* new, Py_ssize_t d,
-) noexcept nogil:
-    """The mean is anchor + sums * inverse_weight; it is never formed, as that would round it."""
-    cdef Vec[double] squares[4]
-    cdef Vec[double] gaps[4]
-    cdef Vec[double] inputs[4]
-    cdef const double* sources[4]
-    cdef Py_ssize_t v, g
-    sources[0], sources[1], sources[2], sources[3] = sums, anchor, center, new
-    for g in range(4):
-        squares[g] = splat[double](0)
-    for v in range(ceil_div(d, DOUBLE_LANES)):
-        for g in range(4):
-            inputs[g] = load_up_to(sources[g] + v * DOUBLE_LANES, d - v * DOUBLE_LANES)
-        gaps[0] = inputs[0] * splat[double](inverse_weight)
-        gaps[1] = inputs[1] - inputs[2] + gaps[0]
-        gaps[2] = inputs[1] - inputs[3] + gaps[0]
-        gaps[3] = inputs[3] - inputs[2]
-        for g in range(4):
-            squares[g] = squares[g] + gaps[g] * gaps[g]
-    return Gaps(sum_of(squares[0]), sum_of(squares[1]), sum_of(squares[2]), sum_of(squares[3]))

@@ -34,6 +34,11 @@ class CosineDataset(Dataset):
     def take(self, indices: Indices | list[int]) -> Doubles:
         assert self.factors is not None
         unit = super().take(indices) * self.factors[indices, None]
+        # Rows of one direction differ by rounding, which must not make two clusters of them.
+        order = np.einsum("ij,j->i", unit, np.sqrt(np.arange(2, self.n_features + 2))).argsort()
+        gaps = np.diff(unit[order], axis=0)
+        for place in np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) <= self.negligible):
+            unit[order[place + 1]] = unit[order[place]]
         return unit.astype(self.X.dtype, copy=False).astype(np.float64, copy=False)
 
     def as_centers(self, points: Doubles) -> Doubles:
