@@ -24,11 +24,11 @@ def started(data, centers, repeats):
 
 
 @pytest.mark.parametrize("path", ["brute", "bytes"])
-@pytest.mark.parametrize("k", [2, 300])
+@pytest.mark.parametrize("k", [2, 256])
 def test_these_tests_do_meet_the_bounds(rng, path, k):
     """If centres stand still and every row is screened all the same, no bound is being kept."""
     with forced(path=path), Dataset(rng.uniform(0.1, 1, (20, 1)), k) as data:
-        assigner = started(data, a_pair_among_far_centres(k), WARM_UP)
+        assigner = started(data, facing_centres(k), WARM_UP)
         assert assigner.pathfinder.counts[0] == 0
 
 
@@ -185,23 +185,24 @@ def test_centres_that_move_straight_at_rows(check, rng, d, k, stride):
     check(rows[:, None] * line, *((places + moves.cumsum(axis=0))[:, :, None] * line))
 
 
-def a_pair_among_far_centres(k):
-    """-1 and 1, as far apart in the order as can be, so that they share no bound."""
-    return np.array([-1, *range(1000, 998 + k), 1.0])[:, None]
+def facing_centres(k):
+    """-1 and 1, each with a crowd behind it, so that they fall into different groups."""
+    side = 1 + np.arange(k // 2)[:, None] / k
+    return np.vstack([-side, side])
 
 
-@pytest.mark.parametrize("k", [2, 70, 300])
+@pytest.mark.parametrize("k", [2, 64, 256])
 @pytest.mark.parametrize("offset", [0, 1e3])
 def test_a_move_that_uses_up_a_bound_exactly(check, rng, k, offset):
-    places = a_pair_among_far_centres(k) - offset
+    places = facing_centres(k) - offset
     for stride in rng.uniform(0.01, 0.9, 4):
         rows = stride - offset + signed_magnitudes(rng, 1e-9, 1e-2, (100, 1))
         check(among(rng, rows, rng.normal(size=(50, 1))), places, places + stride)
 
 
-@pytest.mark.parametrize("k", [2, 300])
+@pytest.mark.parametrize("k", [2, 256])
 def test_moves_too_small_for_float32_add_up(check, rng, k):
-    places = a_pair_among_far_centres(k)
+    places = facing_centres(k)
     check(rng.uniform(0, 6e-6, (20, 1)), *(places + 2.5e-8 * turn for turn in range(240)))
 
 
