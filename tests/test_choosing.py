@@ -88,6 +88,7 @@ def test_the_same_bits_for_any_threads_and_any_form_of_input(rng):
 def test_one_cloud_has_no_clear_clusters(rng, draw, shape):
     choice = choose_k(getattr(rng, draw)(size=shape), range(1, 11), random_state=0)
     assert choice.caveat.startswith("There are no clear clusters:")
+    assert (np.diff(choice.inertias) < 0).all()
 
 
 @pytest.mark.parametrize(("ks", "advice"), [(range(1, 6), "larger"), (range(5, 9), "smaller")])

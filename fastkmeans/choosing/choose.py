@@ -98,11 +98,12 @@ def choose_k(
             tried.append(k)
             if progress:
                 progress(k)
-        centers = sweep.finish().centers
+        step = sweep.finish()
+        centers, inertias = step.centers, {**sweep.inertias, len(step.centers): step.inertia}
         return Choice(
             len(centers),
             np.array(tried),
-            np.array([sweep.inertias[k] for k in tried]),
+            np.array([inertias[k] for k in tried]),
             np.array([sweep.score(k) for k in tried]),
             CRITERION,
             centers.astype(X.dtype),

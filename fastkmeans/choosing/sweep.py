@@ -43,11 +43,8 @@ class Sweep:
         return score(self.inertias, k, self.n_rows, self.assigner.data.n_features)
 
     def finish(self) -> Step:
-        """Refine the best clustering, which raises its score and lowers its neighbours' bends."""
-        best = self.breather.search(self.assigner.start(self.best.centers))
-        step = lloyd(self.assigner, best.centers, MAX_ITER, TOL).step
-        self._record(step)
-        return step
+        """The best clustering, converged. It is not recorded: more work at one k makes a bend."""
+        return lloyd(self.assigner, self.best.centers, MAX_ITER, TOL).step
 
     def _grow(self, k: int) -> None:
         breather, last = self.breather, len(self.latest.centers)
