@@ -132,7 +132,9 @@ def main() -> None:
             f" under 2x; worst\n{results[speedups.argmin()][2]}"
         )
     regrets = np.array([regret for _, regret, _ in results])
-    print(f"path: {(regrets > 1.2).sum()} over 1.2 of the best; worst\n{results[regrets.argmax()][2]}")
+    print(
+        f"path: {(regrets > 1.2).sum()} over 1.2 of the best; worst\n{results[regrets.argmax()][2]}"
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# Sorting the columns of sparse rows, which scikit-learn's text vectorisers leave unsorted.
+# Checking the columns of sparse rows, and sorting them, which scikit-learn's vectorisers do not.
 
 cdef enum:
     SHORT_ROW = 48  # up to this many values, counting ranks beats comparing with branches
@@ -10,7 +10,34 @@ cdef class ColumnSorter(Job):
     cdef float[::1] floats
     cdef double[::1] doubles
     cdef Py_ssize_t block
+    cdef bint in_range, ascending
     cdef Scratch keys
+
+    def inspect(self):
+        """Whether every column is in range, and whether each row's are strictly ascending."""
+        cdef Py_ssize_t n = self.rows.n_samples, size = self.rows.n_stored
+        self.in_range = self.ascending = True
+        self.block = items_per_task(2 + 0.5 * size / n, 1)
+        self.parallel(<Task> ColumnSorter.inspect_block, ceil_div(n, self.block), 2 * n + 0.5 * size)
+        return self.in_range, self.ascending
+
+    cdef void inspect_block(self, Py_ssize_t block, int _thread) noexcept nogil:
+        cdef Py_ssize_t i, first = block * self.block, last = min(first + self.block, self.rows.n_samples)
+        cdef const int64_t* starts = &self.rows.starts[0]
+        if starts[first] == starts[last]:
+            return
+        cdef const int* columns = &self.rows.columns[0]
+        cdef unsigned largest = columns[starts[first]], descents = 0
+        for i in range(starts[first] + 1, starts[last]):
+            largest = max(largest, <unsigned> columns[i])
+            descents += columns[i] <= columns[i - 1]
+        for i in range(first + 1, last):  # those from one row to the next do not count
+            if starts[first] < starts[i] < starts[i + 1]:
+                descents -= columns[starts[i]] <= columns[starts[i] - 1]
+        if largest >= self.rows.n_features:
+            self.in_range = False
+        if descents:
+            self.ascending = False
 
     def sort(self):
         """The stored values and their columns, each row's in order. Repeats keep their order."""

@@ -29,7 +29,8 @@ cdef class AllDistances(CenterJob):
     """Here the centres lie across the lanes, so that each row's results come out side by side."""
 
     cdef Py_ssize_t n_strips, block
-    cdef double* strips
+    cdef double* strips  # for dense rows
+    cdef Table table     # and for sparse ones
     cdef float[:, ::1] single_out
     cdef double[:, ::1] double_out
     cdef Scratch row_blocks, squares
@@ -48,12 +49,21 @@ cdef class AllDistances(CenterJob):
             self.double_out = out
         # A block has enough rows to repay reading the centres, and few enough to stay in cache.
         self.block = max(4 * TILE_POINTS, items_per_task(cycles + 8 * width, TILE_POINTS))
-        self.strips = <double*> self.reserve("strips", width * d * sizeof(double))
+        self.strips = <double*> self.reserve("strips", width * (d + 1) * sizeof(double))
         self.squares = self.reserve_each("squares", self.block * width * sizeof(double))
-        self.row_blocks = self.reserve_each("rows", 0 if self.rows.sparse else self.block * d * 8)
-        self.parallel(<Task> AllDistances.transpose, self.n_strips, width * d)
+        if self.rows.sparse:
+            self.table = table_for(k, DOUBLE_LANES)
+            self.table.values = self.strips
+            self.row_blocks = self.reserve_each("rows", 4 * VECTOR_BYTES * FEATURE_RUN)
+            self.parallel(<Task> AllDistances.fill_table, fill_tasks(&self.centers), width * d)
+        else:
+            self.row_blocks = self.reserve_each("rows", self.block * d * sizeof(double))
+            self.parallel(<Task> AllDistances.transpose, self.n_strips, width * d)
         self.parallel(<Task> AllDistances.measure_block, ceil_div(n, self.block), n * cycles)
         return out
+
+    cdef void fill_table(self, Py_ssize_t task, int thread) noexcept nogil:
+        fill_table(&self.centers, 1, self.table, task, <double*> area(self.row_blocks, thread))
 
     cdef void transpose(self, Py_ssize_t s, int _thread) noexcept nogil:
         cdef Py_ssize_t first = s * DOUBLE_STRIP, d = self.rows.n_features
@@ -115,9 +125,8 @@ cdef class AllDistances(CenterJob):
 
     cdef void measure_sparse(self, Py_ssize_t i, double* squares, int thread) noexcept nogil:
         cdef Row row = self.rows.row(i, self.row_buffer(thread))
-        cdef double norms, norm = squared_norm(row.values, row.count)
+        cdef double norms, norm = sparse_dots(self.rows, i, row, 1, self.table, squares)
         cdef Py_ssize_t j
-        sparse_dots(row, 1, <const double*> self.strips, self.rows.n_features, self.n_strips, squares)
         for j in range(self.centers.count):
             norms = norm + self.centers.norms[j]
             squares[j] = norms - 2 * squares[j]

@@ -39,6 +39,7 @@ include "quantize.pxi"
 include "panels.pxi"
 include "runoff.pxi"
 include "assign_bytes.pxi"
+include "table.pxi"
 include "assign_sparse.pxi"
 
 # The update step, seeding, and distances for users
@@ -53,4 +54,5 @@ include "distances.pxi"
 include "csr.pxi"
 include "lengths.pxi"
 include "refine.pxi"
+include "merging.pxi"
 include "minibatch.pxi"

@@ -1,8 +1,5 @@
 # Mini-batches: folding a batch into running means or sums, and labelling rows against the sums.
 
-include "merging.pxi"
-
-
 def blend_means(
     const double[:, ::1] centers, const double[:, ::1] residuals, double[:, ::1] offsets,
     const double[::1] shares, double[:, ::1] new_centers, bint single,
@@ -55,34 +52,6 @@ def add_to_sums(
     return totals.base
 
 
-cdef inline void tile_dots(Row row, const double* sums, Py_ssize_t k, double* out) noexcept nogil:
-    cdef Vec[double] dots[4]
-    cdef Py_ssize_t f, v
-    for v in range(4):
-        dots[v] = splat[double](0)
-    for f in range(row.count):
-        for v in range(4):
-            dots[v] = dots[v] + splat[double](row.values[f]) * load(
-                sums + row.columns[f] * k + v * DOUBLE_LANES
-            )
-    for v in range(4):
-        store(out + v * DOUBLE_LANES, dots[v])
-
-
-cdef inline void column_dots(Row row, const double* sums, Py_ssize_t k, double* out) noexcept nogil:
-    """The dot products of a sparse row with each of `k` columns. The last tile may overlap."""
-    cdef Py_ssize_t f, j, tile, width = 4 * DOUBLE_LANES
-    if k >= width:
-        for tile in range(ceil_div(k, width)):
-            j = min(tile * width, k - width)
-            tile_dots(row, sums + j, k, out + j)
-        return
-    memset(out, 0, k * sizeof(double))
-    for f in range(row.count):
-        for j in range(k):
-            out[j] += row.values[f] * sums[row.columns[f] * k + j]
-
-
 @cython.final
 cdef class SumScreen(Job):
     """Labels sparse rows without forming the centres: centre j is `sums[:, j] * factors[j]`.
@@ -125,12 +94,15 @@ cdef class SumScreen(Job):
         cdef const double* norms = &self.norms[0]
         cdef const double* factors = &self.factors[0]
         cdef Py_ssize_t f, j, best = 0, ruled_out = 0, k = self.norms.shape[0]
-        cdef double least = INFINITY, norm = squared_norm(row.values, row.count)
-        if i + 1 < self.rows.n_samples:
-            for f in range(self.rows.starts[i + 1], self.rows.starts[i + 2]):
-                for j in range(ceil_div(k, CACHE_LINE // sizeof(double))):
-                    prefetch(<const char*> &self.sums[self.rows.columns[f], 0] + j * CACHE_LINE)
-        column_dots(row, &self.sums[0, 0], k, scores)
+        cdef double least = INFINITY, norm
+        if k >= DOUBLE_LANES:
+            norm = sparse_dots(self.rows, i, row, 1, Table(<void*> &self.sums[0, 0], k, k), scores)
+        else:  # a vector would read past the end of the sums
+            norm = squared_norm(row.values, row.count)
+            memset(scores, 0, k * sizeof(double))
+            for f in range(row.count):
+                for j in range(k):
+                    scores[j] += row.values[f] * self.sums[row.columns[f], j]
         for j in range(k):
             scores[j] = norms[j] - 2 * scores[j] * factors[j]
         for j in range(k):

@@ -1,39 +1,34 @@
-# Seeding on sparse rows: the points are scattered into float64 strips, and distances come from dot
+# Seeding on sparse rows: the points are scattered into a float64 table, and distances come from dot
 # products, or from direct differences where those would cancel.
 
 @cython.final
 cdef class SparseSeeder(Seeder):
-    cdef Py_ssize_t n_strips
-    cdef double* strips
+    cdef Table table
     cdef double* point_norms
-    cdef double* row_norms
-    cdef int* scattered  # the row that each lane holds
+    cdef int* scattered  # the row that each point holds
     cdef Scratch dots, point_buffers
 
     def __init__(self, Rows rows, team, Py_ssize_t max_trials):
-        self.n_strips = ceil_div(max_trials + 1, DOUBLE_STRIP)
-        cdef Py_ssize_t width = self.n_strips * DOUBLE_STRIP, d = rows.n_features
-        self.cycles_per_row = 20 + 4.0 * self.n_strips * rows.n_stored / rows.n_samples
-        self.strips = <double*> self.reserve_zeros("strips", width * d * sizeof(double))
+        cdef Py_ssize_t width = round_up(max_trials + 1, DOUBLE_LANES), d = rows.n_features
+        self.table = Table(self.reserve_zeros("table", width * d * sizeof(double)), width, width)
+        self.cycles_per_row = 20 + width * (0.5 * rows.n_stored / rows.n_samples)
         self.point_norms = <double*> self.reserve_zeros("point norms", width * sizeof(double))
-        self.row_norms = <double*> self.reserve("row norms", rows.n_samples * sizeof(double))
         self.scattered = <int*> self.reserve_zeros("scattered", width * sizeof(int))
         self.dots = self.reserve_each("dots", 2 * width * sizeof(double))
         self.point_buffers = self.reserve_each("point buffers", d * sizeof(double))
 
     cdef int load_points(self, Py_ssize_t start, Py_ssize_t stop) except -1:
+        cdef double* values = <double*> self.table.values
         cdef Py_ssize_t p, f
-        cdef double* lane
         cdef Row row
         for p in range(start, stop):
-            lane = self.strips + p // DOUBLE_STRIP * DOUBLE_STRIP * self.rows.n_features + p % DOUBLE_STRIP
             row = self.rows.row(self.scattered[p], self.row_buffer(0))
             for f in range(row.count):
-                lane[<Py_ssize_t> row.columns[f] * DOUBLE_STRIP] = 0
+                values[row.columns[f] * self.table.stride + p] = 0
             self.scattered[p] = self.point_rows[p]
             row = self.rows.row(self.scattered[p], self.row_buffer(0))
             for f in range(row.count):
-                lane[<Py_ssize_t> row.columns[f] * DOUBLE_STRIP] = row.values[f]
+                values[row.columns[f] * self.table.stride + p] = row.values[f]
             self.point_norms[p] = squared_norm(row.values, row.count)
         return 0
 
@@ -45,27 +40,25 @@ cdef class SparseSeeder(Seeder):
 
     cdef double* sweep(self, Py_ssize_t block, Py_ssize_t n_trials, int thread) noexcept nogil:
         """Return the potential that each point would leave."""
-        cdef Py_ssize_t i, p, n_strips = ceil_div(n_trials + 1, DOUBLE_STRIP)
         cdef double* dots = <double*> area(self.dots, thread)
-        cdef double* sums = dots + self.n_strips * DOUBLE_STRIP
-        cdef double closest, norms, distance
+        cdef double* sums = dots + self.table.width
+        cdef const double* point_norms = self.point_norms
+        cdef double closest, norm, distance, weight
+        cdef Py_ssize_t i, p
         cdef Row row
         memset(sums, 0, (n_trials + 1) * sizeof(double))
         for i in range(block * self.block, self.block_end(block)):
             row = self.rows.row(i, self.row_buffer(thread))
-            if self.winner < 0:
-                self.row_norms[i] = squared_norm(row.values, row.count)
-            sparse_dots(row, 1, <const double*> self.strips, self.rows.n_features, n_strips, dots)
-            closest = self.closest[i]
+            norm = sparse_dots(self.rows, i, row, 1, self.table, dots)
+            closest, weight = self.closest[i], self.rows.weight(i)
             for p in range(n_trials + 1):
-                norms = self.row_norms[i] + self.point_norms[p]
-                distance = norms - 2 * dots[p]
-                if not distance >= CANCELLATION * norms:
+                distance = norm + point_norms[p] - 2 * dots[p]
+                if not distance >= CANCELLATION * (norm + point_norms[p]):
                     distance = self.measure(row, p, thread)
-                distance = closest if closest < distance else distance  # keeps a NaN
+                distance = smaller_double(closest, distance)  # keeps a NaN distance
                 if p == 0:
                     closest = distance
-                sums[p] += self.rows.weight(i) * distance
+                sums[p] += weight * distance
             self.closest[i] = closest
         return sums
 

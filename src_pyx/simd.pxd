@@ -40,6 +40,7 @@ cdef extern from "simd.h" nogil:
     Vec[int] maximum(Vec[int] a, Vec[int] b)
     Vec[float] maximum(Vec[float] a, Vec[float] b)
     float smaller "minimum<float>"(float a, float b)
+    double smaller_double "minimum<double>"(double a, double b)
     float larger "maximum<float>"(float a, float b)
     Vec[int] where_less(Vec[int] a, Vec[int] b, Vec[int] yes, Vec[int] no)
     Vec[float] where_less(Vec[float] a, Vec[float] b, Vec[float] yes, Vec[float] no)

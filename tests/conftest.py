@@ -57,14 +57,11 @@ def target(request):
         yield request.param
 
 
-@pytest.fixture(params=[*paths.DENSE_PATHS, "sparse"])
+@pytest.fixture(params=[*paths.DENSE_PATHS, "sparse", "sparse-referee"])
 def as_input(request):
     """Run the test on each path. The function puts an array in the form that the path takes."""
-    if request.param == "sparse":
-        yield sparse.csr_array
-    else:
-        with forced(path=request.param):
-            yield np.asarray
+    with forced(path=request.param.rpartition("-")[2]):
+        yield sparse.csr_array if request.param.startswith("sparse") else np.asarray
 
 
 @pytest.fixture

@@ -91,6 +91,12 @@ class Costs(NamedTuple):
             paths += ("bytes",)
         return min(paths, key=lambda path: self.expected(path, passes))
 
+    def table_pays(self, n_stored: int) -> bool:
+        """Whether sparse rows are worth transposing the centres for, at every pass."""
+        n, d, k, _ = self
+        by_referee = k * (25 * n + 3 * n_stored)
+        return CALL_CYCLES + k * d + 60 * n + (3 + k / 4) * n_stored < by_referee
+
     def bytes_seed_faster(self, n_trials: int, have_bytes: bool) -> bool:
         d, k = self.d, self.k
         in_strips = k * d * (0.5 + 0.14 * (n_trials + 1))

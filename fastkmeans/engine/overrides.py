@@ -9,7 +9,7 @@ from typing import Any
 @dataclass(frozen=True)
 class Overrides:
     target: str | None = None
-    path: str | None = None  # for dense rows; a name in `paths.DENSE_PATHS`
+    path: str | None = None  # a name in `paths.DENSE_PATHS` or `paths.SPARSE_PATHS`
     threads: int | None = None  # really started, however few the cores or the rows
 
 

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
     from fastkmeans._kernels.api import Labeler, Seeder
 
 DENSE_PATHS = ("referee", "brute", "tiles", "bytes")
+SPARSE_PATHS = ("referee", "sparse")
 
 MAX_BYTE_TRIALS = 32
 PROBE_ROWS = 96  # on which bytes are tried first: some data quantises too badly for them
-PROBED_FROM = 4096  # rows; with fewer, a probe would cost about what it could save
+PROBED_FROM = 4096  # rows; with fewer, a probe or a tree would cost about what it could save
 CLEAR_GAIN = 2  # how much cheaper tiles must promise to be, to be worth building
 MARGINS_SHARE = 0.4  # of a brute-force pass, that margins leave once the centres have calmed
 
@@ -35,6 +36,11 @@ def costs_of(data: Dataset, k: int) -> Costs:
 cheapest_path = lru_cache(64)(Costs.cheapest)  # small calls repeat, and would feel the sums
 
 
+def forced_path(data: Dataset) -> str | None:
+    path = overrides.current.path
+    return path if path in (SPARSE_PATHS if data.sparse else DENSE_PATHS) else None
+
+
 class Pathfinder:
     """Labels the rows, pass after pass, by the path that looks cheapest."""
 
@@ -42,9 +48,15 @@ class Pathfinder:
         """`passes` is the most that may be asked for."""
         self.data, self.costs, self.passes_left = data, costs_of(data, k), passes
         self.labels = np.empty(data.n_samples, np.int32)
-        forced = "sparse" if data.sparse else overrides.current.path
+        forced = forced_path(data)
+        if data.sparse and not forced:
+            forced = "sparse" if self.costs.table_pays(len(data.values)) else "referee"
         self.path = forced or cheapest_path(self.costs, min(passes, HORIZON))
-        self.free = not forced and self.path != "referee"
+        self.free = (
+            not forced
+            and self.path != "referee"
+            and (self.path == "bytes" or data.n_samples >= PROBED_FROM)
+        )
         self.tried = {self.path}
         self.labeler: Labeler | None = None
         self.run_passes, self.spent = 0, 0.0
@@ -132,8 +144,8 @@ def open_seeder(data: Dataset, k: int, n_trials: int, path: str | None) -> "Seed
     """`path` is the one that the iterations will take, if there will be any."""
     if data.sparse:
         return data.kernels.SparseSeeder(data.rows, data.team, n_trials)
-    if overrides.current.path:
-        in_bytes = overrides.current.path == "bytes"
+    if forced := forced_path(data):
+        in_bytes = forced == "bytes"
     else:  # there is no room for byte rows beside what another path keeps
         in_bytes = path in ("bytes", None) and costs_of(data, k).bytes_seed_faster(
             n_trials, bool(path)

@@ -20,6 +20,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fastkmeans.engine import queries
 from fastkmeans.engine.blocks import Blocks, MappedRows, outgrows_memory
 from fastkmeans.engine.cosine import METRICS
+from fastkmeans.engine.csr import canonical
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.types import Doubles, Floats, Labels, Matrix
 from fastkmeans.estimators import inputs
@@ -144,7 +145,7 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         if unnamed and inputs.is_plain(X):
             X = inputs.as_floats(X)
         elif unnamed and inputs.is_plain_csr(X):
-            X = inputs.canonical(X)
+            X = canonical(X, self.n_jobs)
         else:
             X = inputs.as_matrix(X, self, reset=False)
         if X.shape[1] != n_features:

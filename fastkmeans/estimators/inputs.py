@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
-from fastkmeans.engine.dataset import Dataset
+from fastkmeans.engine.csr import canonical
 from fastkmeans.engine.floats import FLOAT32 as FLOAT32
 from fastkmeans.engine.floats import FLOAT64 as FLOAT64
 from fastkmeans.engine.floats import as_floats as as_floats
@@ -44,18 +44,6 @@ def as_matrix(X: Any, estimator: Any = None, reset: bool = True) -> Matrix:
         X = validate_data(estimator, X, reset=reset, **options)
     n_jobs = getattr(estimator, "n_jobs", None)
     return canonical(X, n_jobs) if sparse.issparse(X) else as_floats(X)
-
-
-def canonical(X: Any, n_jobs: int | None = None) -> Matrix:
-    """CSR with sorted, unique and valid indices. A new object, so that X is never changed."""
-    X = type(X)((X.data, X.indices, X.indptr), X.shape)
-    X.check_format()
-    if not X.has_canonical_format:
-        with Dataset(X, 1, n_jobs=n_jobs) as data:
-            values, columns = data.kernels.ColumnSorter(data.rows, data.team).sort()
-        X = type(X)((values, columns, X.indptr.copy()), X.shape)
-        X.sum_duplicates()
-    return X
 
 
 def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
