@@ -1,6 +1,10 @@
-"""Build the kernels once for each vector target. The metadata is in pyproject.toml."""
+"""Build the kernels once for each vector target. The metadata is in pyproject.toml.
+
+docs/installing.md lists the FASTKMEANS_* variables that steer a build.
+"""
 
 import os
+import shutil
 import sys
 import sysconfig
 import tempfile
@@ -9,11 +13,14 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import CompileError, LinkError
+from setuptools.errors import CompileError, LinkError, OptionError, PlatformError
 
 SOURCES = Path("src_pyx")
 GENERATED = Path(os.environ.get("FASTKMEANS_BUILD_DIR", "build")) / "generated"
-SANITIZE = bool(os.environ.get("FASTKMEANS_SANITIZE"))
+SANITIZE = os.environ.get("FASTKMEANS_SANITIZE") == "1"
+ABI3 = os.environ.get("FASTKMEANS_ABI3") == "1"
+# Outside Linux, a second OpenMP runtime beside scikit-learn's or PyTorch's can crash the process.
+OPENMP = os.environ.get("FASTKMEANS_OPENMP", "1" if sys.platform == "linux" else "0") == "1"
 ON_X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"]
@@ -23,10 +30,11 @@ TARGET_FLAGS = {
     "avx2": ["-DVECTOR_BYTES=32", *AVX2],
     "avx512": ["-DVECTOR_BYTES=64", *AVX512],
     # For tests alone: AVX-512's width from portable primitives, so that any CPU can run it.
-    "portable512": ["-DVECTOR_BYTES=64", "-Wno-psabi"],
+    "portable512": ["-DVECTOR_BYTES=64"],
 }
 SHIPPED_TARGETS = ["baseline", "avx2", "avx512"] if ON_X86 else ["baseline"]
 
+# In gcc's spelling, which clang shares and clang-cl takes after "/clang:".
 FLAGS = [
     "-std=c++17",
     "-O3",  # below this, gcc does not unroll the register tiles
@@ -34,26 +42,50 @@ FLAGS = [
     "-fno-math-errno",
     "-fno-strict-aliasing",
     "-fno-tree-slp-vectorize",  # it packs scalar bookkeeping into vectors, which only stalls
+    "-fwrapv",  # Python's own flags have it on some platforms only
     "-g0",
+    "-Wno-psabi",  # no vector crosses a library's boundary
     # Register tiles are specialised by inlining them with constant arguments.
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]
 SANITIZER_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-O1", "-g1"]
+# To compile, and to link. Apple's clang and Microsoft's linker do not know -fopenmp.
+OPENMP_FLAGS = {
+    "darwin": (["-Xpreprocessor", "-fopenmp"], ["-lomp"]),
+    "win32": (["/openmp"], ["libomp.lib"]),
+}.get(sys.platform, (["-fopenmp"], ["-fopenmp"]))
+
+NEEDS_CLANG_CL = (
+    "fastkmeans uses vector extensions that MSVC lacks, so it needs clang-cl on the PATH. "
+    'Add "C++ Clang tools for Windows" in the Visual Studio Installer, or install LLVM.'
+)
+
+
+def module(name: str, source: Path, **options) -> Extension:
+    return Extension(
+        f"fastkmeans._kernels.{name}",
+        [str(source)],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")] if ABI3 else [],
+        py_limited_api=ABI3,
+        **options,
+    )
 
 
 def kernels(target: str) -> Extension:
     """The one source, under the target's own module name."""
+    if target not in TARGET_FLAGS:
+        raise OptionError(f"FASTKMEANS_TARGETS has {target!r}, not one of {list(TARGET_FLAGS)}")
     stub = GENERATED / f"{target}.pyx"
     if not stub.exists():
         stub.parent.mkdir(parents=True, exist_ok=True)
         stub.write_text('include "kernels.pyx"\n')
     checks = SANITIZER_FLAGS if SANITIZE else []
-    return Extension(
-        f"fastkmeans._kernels.{target}",
-        [str(stub)],
+    return module(
+        target,
+        stub,
         language="c++",
         include_dirs=[str(SOURCES)],
-        depends=[str(path) for path in SOURCES.iterdir()],
+        depends=["setup.py", *map(str, SOURCES.iterdir())],
         extra_compile_args=[*FLAGS, *TARGET_FLAGS[target], *checks],
         extra_link_args=list(checks),
     )
@@ -62,25 +94,36 @@ def kernels(target: str) -> Extension:
 class BuildKernels(build_ext):
     def build_extensions(self) -> None:
         self.parallel = self.parallel or os.cpu_count()
-        openmp = ["-fopenmp"] if self.has_openmp() else []
+        if self.compiler.compiler_type == "msvc":
+            self.use_clang_cl()
+        compiling, linking = OPENMP_FLAGS if OPENMP and self.has_openmp() else ([], [])
         for extension in self.extensions:
             if extension.language == "c++":
-                extension.extra_compile_args += openmp
-                extension.extra_link_args += openmp
+                extension.extra_compile_args += compiling
+                extension.extra_link_args += linking
         super().build_extensions()
 
+    def use_clang_cl(self) -> None:
+        """Keep Microsoft's headers and linker, and replace its compiler."""
+        clang_cl = shutil.which("clang-cl")
+        if not clang_cl:
+            raise PlatformError(NEEDS_CLANG_CL)
+        self.compiler.initialize()
+        self.compiler.cc = clang_cl
+        for extension in self.extensions:
+            extension.extra_compile_args = [f"/clang:{f}" for f in extension.extra_compile_args]
+
     def has_openmp(self) -> bool:
-        # On macOS a second OpenMP runtime beside scikit-learn's crashes, so it is opt-in there.
-        default = "0" if sys.platform == "darwin" else "1"
-        if os.environ.get("FASTKMEANS_OPENMP", default) == "0":
-            return False
+        compiling, linking = OPENMP_FLAGS
         with tempfile.TemporaryDirectory() as folder:
             probe = Path(folder) / "probe.c"
             probe.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }")
             try:
-                objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                objects = self.compiler.compile([str(probe)], folder, extra_postargs=compiling)
+                self.compiler.link_executable(objects, "probe", folder, extra_postargs=linking)
             except (CompileError, LinkError):
+                if "FASTKMEANS_OPENMP" in os.environ:
+                    raise
                 self.warn("the compiler has no OpenMP: fastkmeans will run on one thread")
                 return False
         return True
@@ -88,11 +131,11 @@ class BuildKernels(build_ext):
 
 if __name__ == "__main__":
     targets = os.environ.get("FASTKMEANS_TARGETS", "").split() or SHIPPED_TARGETS
-    cpu = Extension("fastkmeans._kernels.cpu", [str(SOURCES / "cpu.pyx")])
     setup(
         cmdclass={"build_ext": BuildKernels},
+        options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
         ext_modules=cythonize(
-            [cpu, *map(kernels, targets)],
+            [module("cpu", SOURCES / "cpu.pyx"), *map(kernels, targets)],
             build_dir=str(GENERATED),
             include_path=[str(SOURCES)],
             compiler_directives={
