@@ -1,6 +1,7 @@
 // The vector primitives: the only code that knows an instruction set.
 // Each has a portable form, so any width can be built and tested on any CPU.
 #pragma once
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
@@ -18,6 +19,9 @@
 #include <arm_neon.h>
 #endif
 #if defined(AVX512) || defined(AVX2) || defined(SSE2)
+#if defined(AVX512) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // gcc 12 warns of its own intrinsics
+#endif
 #include <immintrin.h>
 #endif
 
@@ -109,8 +113,10 @@ PRIMITIVE float max_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](au
 
 // Comparisons, as one bit a lane.
 #if defined(AVX512)
-PRIMITIVE unsigned lane_bits(Vec<int> mask) { return _mm512_movepi32_mask((__m512i)mask); }
-#elif defined(AVX2)
+PRIMITIVE unsigned lanes_not_above(Vec<float> a, Vec<float> b) { return _mm512_cmp_ps_mask(a, b, _CMP_NGT_UQ); }
+PRIMITIVE unsigned lanes_unequal(Vec<int> a, Vec<int> b) { return _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b); }
+#else
+#if defined(AVX2)
 PRIMITIVE unsigned lane_bits(Vec<int> mask) { return _mm256_movemask_ps((__m256)mask); }
 #elif defined(SSE2)
 PRIMITIVE unsigned lane_bits(Vec<int> mask) { return _mm_movemask_ps((__m128)mask); }
@@ -121,6 +127,7 @@ PRIMITIVE unsigned lane_bits(Vec<int> mask) { unsigned bits = 0; for (int i = 0;
 #endif
 PRIMITIVE unsigned lanes_not_above(Vec<float> a, Vec<float> b) { return lane_bits(a > b) ^ ((1u << LANES) - 1); }
 PRIMITIVE unsigned lanes_unequal(Vec<int> a, Vec<int> b) { return lane_bits(a == b) ^ ((1u << LANES) - 1); }
+#endif
 
 // Byte dot products: each 32-bit lane multiplies four unsigned bytes of `x` by four signed bytes of `c`.
 // VNNI sums them in 32 bits. Elsewhere a lane holds two 16-bit sums, one for each pair of bytes, which wrap.
