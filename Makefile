@@ -66,3 +66,5 @@ $(VENV)/.dev: $(VENV)/.base
 install_listed = $(BIN)/python -c \
 	'import tomllib; p = tomllib.load(open("pyproject.toml", "rb")); print(*$(1), sep="\n")' \
 	> $@.txt && $(INSTALL) --requirement $@.txt
+
+include .ci/wheels.mk

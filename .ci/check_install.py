@@ -1,0 +1,42 @@
+"""Check the installed package, with no extras: it is whole, and its commands run."""
+
+import json
+import platform
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+
+import polars as pl
+
+import fastkmeans
+from fastkmeans import _kernels
+
+COMMAND = Path(sysconfig.get_path("scripts")) / "fastkmeans"
+ON_X86 = platform.machine() in ("x86_64", "AMD64")
+
+
+def run(*arguments: str | Path) -> str:
+    return subprocess.check_output([COMMAND, *arguments], text=True, cwd=COMMAND.parent)
+
+
+fastkmeans.show_versions()
+assert Path(fastkmeans.__file__).is_relative_to(sysconfig.get_path("platlib"))
+assert files(fastkmeans).joinpath("py.typed").is_file()
+assert files(_kernels).joinpath("api.pyi").is_file()
+for target in ["baseline", "avx2", "avx512"] if ON_X86 else ["baseline"]:
+    assert find_spec(f"{_kernels.__name__}.{target}"), f"no {target} target"
+assert _kernels.load().openmp_limit() or sys.platform != "linux", "built without OpenMP"
+
+demo = run("demo")
+print(demo)
+assert "the same label for 100,000 rows" in demo
+
+with tempfile.TemporaryDirectory() as folder:
+    points = pl.DataFrame({"x": [0.5, 0.5, 9.5, 9.5], "y": [0.5, 2.5, 0.5, 2.5]})
+    for name, write in {"a.csv": points.write_csv, "a.parquet": points.write_parquet}.items():
+        write(path := Path(folder) / name)
+        assert json.loads(run("fit", path, "-k", "2", "--seed", "0", "--json"))["inertia"] == 4
