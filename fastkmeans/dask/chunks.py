@@ -19,7 +19,7 @@ from fastkmeans.engine.blocks.block import Block, Blocks, T
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.floats import as_floats
 from fastkmeans.engine.types import Doubles
-from fastkmeans.estimators.inputs import as_matrix
+from fastkmeans.estimators.inputs import as_matrix, without_denormals
 
 FAN_IN = 8  # summaries that one task merges: more makes a lower tree, with more to wait for
 EXPECTED_PASSES = 100  # what a kept block is told; it decides how much preparation is worthwhile
@@ -35,7 +35,7 @@ class Reader(NamedTuple):
 
     def read(self, chunk: Any, weights: Any = None) -> Dataset:
         rows = as_matrix(chunk.astype(self.dtype, copy=False))
-        weights = None if weights is None else as_floats(weights)
+        weights = None if weights is None else without_denormals(as_floats(weights))
         return self.metric(rows, self.n_clusters, weights, self.n_jobs)
 
     def visit(self, task: Callable[[Block], T], start: int, chunk: Any, weights: Any) -> T:

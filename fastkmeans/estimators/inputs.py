@@ -19,6 +19,7 @@ from fastkmeans.engine.types import Doubles, Matrix
 
 # Beyond this factor from 1, weighted squares could leave float64's range.
 WEIGHT_RANGE = 1e100
+LEAST_WEIGHT = 1e-300  # a positive weight is raised to this, or dividing by it could overflow
 
 
 def is_plain(X: Any) -> bool:
@@ -65,7 +66,14 @@ def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:
         raise ValueError("Sample weights must contain at least one non-zero number.")
     if not 1 / WEIGHT_RANGE < most < WEIGHT_RANGE:
         raise ValueError(f"The largest sample_weight is {most:g}: rescale the weights.")
-    return None if least == most == 1 else weights
+    if least == most == 1:
+        return None
+    return weights if least >= LEAST_WEIGHT else without_denormals(weights)
+
+
+def without_denormals(weights: Doubles) -> Doubles:
+    tiny = (weights > 0) & (weights < LEAST_WEIGHT)
+    return np.where(tiny, LEAST_WEIGHT, weights) if tiny.any() else weights
 
 
 def require_weight_for_each(weights: Any, n_samples: int) -> None:

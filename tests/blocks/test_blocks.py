@@ -57,6 +57,10 @@ def test_a_far_outlier_does_not_stop_the_fit(both, blobs):
     assert both(blobs, 6, init="first").n_iter_ > 3
 
 
+def test_a_block_of_denormal_weights(both, blobs):
+    both(blobs, 4, np.where(np.arange(len(blobs)) < 400, 1e-320, 1), init=blobs[-4:])
+
+
 def test_rows_without_weight_change_nothing(both, blobs):
     weights = np.arange(len(blobs)) >= 400  # whole blocks of them
     blobs[:400] *= 1e6
