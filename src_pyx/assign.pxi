@@ -8,20 +8,21 @@ cdef class CenterJob(Job):
     cdef double* center_norms
 
     cdef int take_centers(self, const double[:, ::1] centers) except -1:
-        if centers.shape[1] != self.rows.n_features or centers.shape[0] < 1:
+        cdef Py_ssize_t k = centers.shape[0], d = centers.shape[1]
+        if d != self.rows.n_features or k < 1:
             raise ValueError("the centres do not match the rows")
-        cdef bint resized = centers.shape[0] != self.centers.count
+        cdef bint resized = k != self.centers.count
         self.center_array = centers
         self.centers.values = &centers[0, 0]
-        self.centers.count, self.centers.n_features = centers.shape[0], centers.shape[1]
+        self.centers.count, self.centers.n_features = k, d
         if resized:
-            self.resize(centers.shape[0])
+            self.resize(k)
         if self.rows.sparse:
             if resized:
-                self.center_norms = <double*> self.reserve("norms", centers.shape[0] * 8)
+                self.center_norms = <double*> self.reserve("norms", k * 8)
             self.centers.norms = self.center_norms
-            self.parallel(<Task> CenterJob.measure_center, centers.shape[0], centers.shape[0] * centers.shape[1])
-        cdef Py_ssize_t count = centers.shape[0] * (1 if self.rows.sparse else centers.shape[1])
+            self.parallel(<Task> CenterJob.measure_center, k, k * d)
+        cdef Py_ssize_t count = k * (1 if self.rows.sparse else d)
         if not all_finite(self.centers.norms if self.rows.sparse else self.centers.values, count):
             raise FloatingPointError("centers")
         return 0
@@ -106,3 +107,15 @@ cdef class Labeler(CenterJob):
 
 cdef struct Effort:
     int64_t screened, finalists, refereed
+
+
+def label_few(Rows rows, const double[:, ::1] centers, int[::1] labels):
+    """The referee on a few dense rows, without a job's set-up. Return False at any fault."""
+    cdef Centers plain = Centers(&centers[0, 0], NULL, centers.shape[0], centers.shape[1])
+    cdef vector[double] buffer = vector[double](rows.n_features)
+    cdef Py_ssize_t i
+    if rows.sparse or plain.n_features != rows.n_features or labels.shape[0] != rows.n_samples:
+        raise ValueError("the centres or the labels do not match the rows")
+    for i in range(rows.n_samples):
+        labels[i] = referee(rows, rows.row(i, buffer.data()), &plain, NULL, plain.count).label
+    return rows.fault == NO_FAULT and all_finite(plain.values, plain.count * plain.n_features)

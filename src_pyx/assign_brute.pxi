@@ -28,12 +28,13 @@ cdef class BruteLabeler(StripLabeler):
 
     cdef int resize(self, Py_ssize_t k) except -1:
         cdef Py_ssize_t d = self.rows.n_features
-        cdef double cycles = self.cycles_per_row()
+        cdef double packing, cycles = self.cycles_per_row()
         self.block = items_per_task(cycles, self.run if cycles * self.run < TASK_CYCLES else STRIP)
         self.packed = False  # the blocks change, and with them the last run that is kept
         if self.bounded:
             self.block = max(self.block, round_up(self.bounded_block(cycles), STRIP))
-            self.list_limit = (cycles + 0.5 * d * (self.n_kept < self.rows.n_samples)) / (cycles + 14 + 2.0 * d)
+            packing = 0.5 * d if self.n_kept < self.rows.n_samples else 0
+            self.list_limit = (cycles + packing) / (cycles + 14 + 2 * d)  # scattered rows cost more
             self.losses = <float*> self.reserve("losses", k * sizeof(float))
             self.lists = self.reserve_each("lists", (self.block + LIST_SLACK) * sizeof(int))
         self.forget()

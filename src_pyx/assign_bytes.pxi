@@ -91,7 +91,9 @@ cdef class ByteLabeler(FramedLabeler):
         self.scores = self.reserve_each("scores", self.capacity * self.span * STRIP * sizeof(float))
         self.least = self.reserve_each("least", self.block * self.group_vectors * VECTOR_BYTES)
         self.contests = self.reserve_each("contests", (self.capacity + 2) * sizeof(Contest))
-        self.finalists = self.reserve_each("finalists", (self.capacity * self.span * STRIP + 2) * sizeof(Finalist))
+        self.finalists = self.reserve_each(
+            "finalists", (self.capacity * self.span * STRIP + 2) * sizeof(Finalist)
+        )
         self.points = self.reserve_each("points", self.panels.point_size * sizeof(float))
         self.lists = self.reserve_each("lists", (n_panels * STRIP + LIST_SLACK) * sizeof(int))
         return FramedLabeler.resize(self, k)
@@ -273,7 +275,9 @@ cdef class ByteLabeler(FramedLabeler):
         for r in range(batch.n_rows):
             row, least, highs = batch.rows + r, batch.least + r * n_vectors * LANES, splat[float](INFINITY)
             for v in range(n_vectors):
-                highs = bound_scores(least + v * LANES, row.coded, &self.group_tolerances[v >> 1], v & 1, highs)
+                highs = bound_scores(
+                    least + v * LANES, row.coded, &self.group_tolerances[v >> 1], v & 1, highs
+                )
             row.upper, row.slack = min_of(highs), share * row.coded.norm + TINY
             row.contested = row.groups & not_above(least, n_vectors, row.upper + row.slack + row.slack)
             if self.bounded:

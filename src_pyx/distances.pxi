@@ -17,10 +17,28 @@ cdef class OwnDistances(CenterJob):
         return out
 
     cdef void measure_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        cdef Py_ssize_t i, start = block * self.block, d = self.rows.n_features
+        cdef Py_ssize_t stop = min(start + self.block, self.rows.n_samples)
+        cdef double* buffer = self.row_buffer(thread)
+        if self.rows.sparse:
+            for i in range(start, stop):
+                self.out[i] = distance_to(self.rows.row(i, buffer), &self.centers, self.labels[i])
+        elif d == 1:
+            self.measure_dense(start, stop, 1, buffer)
+        elif d == 2:
+            self.measure_dense(start, stop, 2, buffer)
+        elif d == 3:
+            self.measure_dense(start, stop, 3, buffer)
+        else:
+            self.measure_dense(start, stop, d, buffer)
+
+    cdef inline void measure_dense(
+        self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t d, double* buffer
+    ) noexcept nogil:
         cdef Py_ssize_t i
-        for i in range(block * self.block, min((block + 1) * self.block, self.rows.n_samples)):
-            self.out[i] = distance_to(
-                self.rows.row(i, self.row_buffer(thread)), &self.centers, self.labels[i]
+        for i in range(start, stop):
+            self.out[i] = dense_distance(
+                self.rows.read(i, i * d, d, buffer), self.centers.values + self.labels[i] * d, d
             )
 
 

@@ -7,11 +7,12 @@ from cython cimport floating
 from cython.parallel cimport prange
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.limits cimport INT_MAX
-from libc.math cimport INFINITY, fabs, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
+from libc.math cimport INFINITY, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
 from libcpp.algorithm cimport lower_bound, nth_element, sort
 from libcpp.atomic cimport atomic
+from libcpp.vector cimport vector
 
 from simd cimport *
 

@@ -100,23 +100,27 @@ cdef class Job:
             share = <Share*> area(self.shares, thread)
             share.next.store(n_tasks * thread // self.n_threads)
             share.stop = n_tasks * (thread + 1) // self.n_threads
-        while self.team.launch(self.wave) if threaded else self.wave(1):
+        while self.team.launch(self.wave, cycles) if threaded else self.work_alone():
             self.rows.raise_fault()
             PyErr_CheckSignals()
         self.rows.raise_fault()
         return PyErr_CheckSignals()
 
-    cpdef bint wave(self, int n_threads):
-        """Run tasks for a short while, and return whether some may be left."""
-        cdef double deadline = seconds_now() + WAVE_SECONDS
+    def wave(self, int n_threads):
+        """Run tasks for a short while. Return whether some may be left, and how late threads were."""
+        cdef double began = seconds_now(), lateness = 0
         cdef int thread, cut_short = 0
+        if n_threads == 1:
+            return self.work_alone(), 0.0
+        for thread in prange(n_threads, nogil=True, num_threads=n_threads, schedule="static"):
+            lateness += seconds_now() - began
+            cut_short += self.work(thread, began + WAVE_SECONDS)
+        return cut_short > 0, lateness
+
+    @cython.final
+    cdef bint work_alone(self) noexcept:
         with nogil:
-            if n_threads == 1:
-                cut_short = self.work(0, deadline)
-            else:
-                for thread in prange(n_threads, num_threads=n_threads, schedule="static"):
-                    cut_short += self.work(thread, deadline)
-        return cut_short
+            return self.work(0, seconds_now() + WAVE_SECONDS)
 
     @cython.final
     cdef bint work(self, int thread, double deadline) noexcept nogil:

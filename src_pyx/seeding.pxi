@@ -8,6 +8,9 @@ cdef enum:
     SEED_BLOCK = 256  # rows; halved for wide ones, since a draw searches its block on one thread
     SEED_BLOCK_VALUES = 1 << 15
 
+# Potentials this close differ by rounding alone, and the first trial wins, on every path.
+cdef double TIED = 1e-13
+
 
 cdef class Seeder(Job):
     """Point 0 is the last winner, and points 1 to `n_trials` are the trials."""
@@ -59,7 +62,7 @@ cdef class Seeder(Job):
             total = 0
             for block in range(self.n_blocks):
                 total += self.potentials[block * self.max_trials + t]
-            if total < best:
+            if total < best * (1 - TIED):
                 best, self.winner = total, t
         if best > DBL_MAX:
             raise FloatingPointError("not finite")

@@ -12,7 +12,7 @@ _Labels = NDArray[np.int32]
 class Team(Protocol):
     size: int
     grain: float
-    def launch(self, wave: Callable[[int], bool]) -> bool: ...
+    def launch(self, wave: Callable[[int], tuple[bool, float]], cycles: float) -> bool: ...
 
 class Rows: ...
 class Frame: ...
@@ -61,30 +61,46 @@ class SumScreen:
 class Merger:
     def merge_down(self, k: int) -> NDArray[np.intp]: ...
 
+# Within `Kernels`, the plain names mean its attributes.
+_AllDistances = AllDistances
+_ByteRows = ByteRows
+_ColumnSorter = ColumnSorter
+_FarthestRows = FarthestRows
+_Frame = Frame
+_InverseLengths = InverseLengths
+_Labeler = Labeler
+_Merger = Merger
+_Moments = Moments
+_OwnDistances = OwnDistances
+_Rows = Rows
+_Seeder = Seeder
+_SumScreen = SumScreen
+
 class Kernels(Protocol):
     __name__: str
-    Rows: Callable[..., Rows]
-    Frame: Callable[[Rows, Team], Frame]
-    ByteRows: Callable[[Rows, Team, Frame, bool], ByteRows]
-    Labeler: Callable[[Rows, Team, _Labels], Labeler]
-    BruteLabeler: Callable[[Rows, Team, _Labels, Frame, int, bool], Labeler]
-    TileLabeler: Callable[[Rows, Team, _Labels, Frame, int, int], Labeler]
+    Rows: Callable[..., _Rows]
+    Frame: Callable[[_Rows, Team], _Frame]
+    ByteRows: Callable[[_Rows, Team, _Frame, bool], _ByteRows]
+    Labeler: Callable[[_Rows, Team, _Labels], _Labeler]
+    BruteLabeler: Callable[[_Rows, Team, _Labels, _Frame, int, bool], _Labeler]
+    TileLabeler: Callable[[_Rows, Team, _Labels, _Frame, int, int], _Labeler]
     ByteLabeler: Callable[
-        [Rows, Team, _Labels, ByteRows, int, Callable[[_Doubles, int], _Labels]], Labeler
+        [_Rows, Team, _Labels, _ByteRows, int, Callable[[_Doubles, int], _Labels]], _Labeler
     ]
-    SparseLabeler: Callable[[Rows, Team, _Labels], Labeler]
-    Moments: Callable[[Rows, Team, _Labels, int, bool], Moments]
-    StripSeeder: Callable[[Rows, Team, int], Seeder]
-    ByteSeeder: Callable[[Rows, Team, int, ByteRows], Seeder]
-    SparseSeeder: Callable[[Rows, Team, int], Seeder]
-    FarthestRows: Callable[[Rows, Team], FarthestRows]
-    ColumnSorter: Callable[[Rows, Team], ColumnSorter]
-    InverseLengths: Callable[[Rows, Team], InverseLengths]
-    OwnDistances: Callable[[Rows, Team], OwnDistances]
-    AllDistances: Callable[[Rows, Team], AllDistances]
-    SumScreen: Callable[[Rows, Team], SumScreen]
+    SparseLabeler: Callable[[_Rows, Team, _Labels], _Labeler]
+    Moments: Callable[[_Rows, Team, _Labels, int, bool], _Moments]
+    StripSeeder: Callable[[_Rows, Team, int], _Seeder]
+    ByteSeeder: Callable[[_Rows, Team, int, _ByteRows], _Seeder]
+    SparseSeeder: Callable[[_Rows, Team, int], _Seeder]
+    FarthestRows: Callable[[_Rows, Team], _FarthestRows]
+    ColumnSorter: Callable[[_Rows, Team], _ColumnSorter]
+    InverseLengths: Callable[[_Rows, Team], _InverseLengths]
+    OwnDistances: Callable[[_Rows, Team], _OwnDistances]
+    AllDistances: Callable[[_Rows, Team], _AllDistances]
+    SumScreen: Callable[[_Rows, Team], _SumScreen]
     blend_means: Callable[[_Doubles, _Doubles, _Doubles, _Doubles, _Doubles, bool], float]
-    add_to_sums: Callable[[Rows, _Labels, float, _Doubles, list[Any]], _Doubles]
-    Merger: Callable[[_Doubles, _Doubles], Merger]
+    add_to_sums: Callable[[_Rows, _Labels, float, _Doubles, list[Any]], _Doubles]
+    Merger: Callable[[_Doubles, _Doubles], _Merger]
+    label_few: Callable[[_Rows, _Doubles, _Labels], bool]
     same_partition: Callable[[_Labels, _Labels, int], bool]
     openmp_limit: Callable[[], int]

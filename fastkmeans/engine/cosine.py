@@ -12,7 +12,7 @@ UNIT_TOLERANCE = 1e-6  # a centre this close to unit length is left as it is, ro
 
 
 class CosineDataset(Dataset):
-    """A row of zeros has no direction: it has weight 0, label 0 and distance 1 from every centre."""
+    """A row of zeros has no direction: it has weight 0, label 0 and distance 1 from any centre."""
 
     spherical = True
     inertia_unit = 0.5

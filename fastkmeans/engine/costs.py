@@ -35,7 +35,7 @@ class Costs(NamedTuple):
         return round(min(MAX_TREE_DEPTH, enough, math.log2(max(1, self.n / TILE_ROWS))))
 
     def setup(self, path: str) -> float:
-        n, d, k, _ = self
+        n, d = self.n, self.d
         if path == "referee":
             return 0
         call = (CALL_CYCLES + 100 * d) / n
@@ -56,7 +56,7 @@ class Costs(NamedTuple):
         packed = max(0, 1 - spare / (4 * d * n)) if kept else 0
         cost += (screened + visited) * (d + 2.5) / 12.5
         if path == "tiles":
-            filtering = (d + 4) * (k / 16 + 4 * screened) * 2**self.tree_depth / n
+            filtering = (d + 4) * (k / 16 + 4 * screened) * (1 << self.tree_depth) / n
             return cost + 1 + filtering + visited * (3 + packed * (8 + 2 * d))
         return cost + 1 + packed * 0.7 * d + k * d / n
 

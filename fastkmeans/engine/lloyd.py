@@ -37,7 +37,7 @@ class Assigner(Protocol):
         """Assign the rows to centres that have moved."""
 
     def refill(self, step: Step, clusters: Indices) -> Step:
-        """`step` again, as if each of these clusters had one of the rows farthest from their centres.
+        """`step` again, as if each of these clusters had a row that is far from its centre.
 
         Rows are taken farthest first, the lowest on a tie; none that has no weight, lies on its
         centre or equals one already taken. Labels do not change.

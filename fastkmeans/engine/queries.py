@@ -2,15 +2,31 @@
 
 import numpy as np
 
+from fastkmeans import _kernels
+from fastkmeans.engine import overrides
 from fastkmeans.engine.dataset import FAULTS, Dataset, require_memory
 from fastkmeans.engine.paths import Pathfinder
-from fastkmeans.engine.types import Doubles, Floats, Labels
+from fastkmeans.engine.types import Doubles, Floats, Labels, Matrix
+
+FEW = 60_000  # about four times the cycles that the referee then takes
 
 
 def nearest(data: Dataset, centers: Doubles) -> Labels:
     pathfinder = Pathfinder(data, len(centers), passes=1)
     pathfinder.label(data.as_centers(centers))
     return data.finish_labels(pathfinder.labels)
+
+
+def nearest_if_few(X: Matrix, centers: Doubles) -> Labels | None:
+    """Euclidean labels for so few rows that opening a Dataset would be most of the work.
+
+    None if there are more, or if anything is wrong: `nearest` can say what.
+    """
+    n, d = X.shape
+    if n * len(centers) * (d + 30) > FEW or type(X) is not np.ndarray or overrides.current.path:
+        return None
+    kernels, labels = _kernels.load(overrides.current.target), np.empty(n, np.int32)
+    return labels if kernels.label_few(kernels.Rows(X.ravel(), X.shape), centers, labels) else None
 
 
 def distances(data: Dataset, centers: Doubles) -> Floats:

@@ -40,7 +40,7 @@ def random_rows(data: Weighted, k: int, random: RandomState) -> Indices:
     """`random.choice(n, k, replace=False, p=weights)`, without a pass over equal weights."""
     n = data.n_samples
     if data.weights is not None:
-        count = min(k, np.count_nonzero(data.weights))
+        count = min(k, int(np.count_nonzero(data.weights)))
         return np.resize(random.choice(n, count, False, data.weights / data.weights.sum()), k)
     chosen = np.empty(0, np.intp)
     while len(chosen) < k:

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,10 @@ if TYPE_CHECKING:
 CYCLES_PER_THREAD = 100_000  # of one pass over the data; less does not repay waking a thread
 GRAIN = 15_000  # cycles below which a step is quicker than starting its threads
 RELAY_SLOWDOWN = 20  # how much dearer it is to start threads from another thread
+MOST_LOST = 0.008  # seconds of recent waiting for threads that mean the cores are taken
+FORGIVENESS = 0.97  # of that waiting, what is still remembered a step later
+PATIENCE = 20  # times the last wait, until threads are tried again
+CROWDED_GRAIN = 30_000_000  # cycles from which a step repays a wait of a time slice
 FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC
 
 
@@ -49,6 +54,17 @@ class _Process:
         self.forked = forked
         self.teams: set[Team] = set()
         self._relay: Executor | None = None
+        self.lost, self.crowded, self.retry_at = 0.0, False, 0.0
+
+    def note(self, lateness: float) -> None:
+        """On a busy machine a thread may wait a time slice for a core, and hold up the rest.
+
+        While that keeps happening, short steps run on one thread. No result depends on this.
+        """
+        self.lost = lateness + FORGIVENESS * self.lost
+        self.crowded = self.lost > MOST_LOST
+        if self.crowded:
+            self.retry_at = time.monotonic() + PATIENCE * lateness
 
     def relay(self) -> "Executor":
         from concurrent.futures import ThreadPoolExecutor
@@ -91,9 +107,16 @@ class Team:
     def leave(self) -> None:
         _process.teams.discard(self)
 
-    def launch(self, wave: Callable[[int], bool]) -> bool:
+    def launch(self, wave: Callable[[int], tuple[bool, float]], cycles: float) -> bool:
         """Call `wave` with the number of threads that it may start now."""
-        count = min(self.size, max(1, self.cores // max(1, len(_process.teams))))
-        if self.relayed and count > 1:
-            return _process.relay().submit(wave, count).result()
-        return wave(count)
+        process = _process
+        count = min(self.size, max(1, self.cores // max(1, len(process.teams))))
+        if self.grain and process.crowded and cycles < CROWDED_GRAIN:
+            count = count if time.monotonic() > process.retry_at else 1
+        if count == 1:
+            return wave(1)[0]
+        unfinished, lateness = (
+            process.relay().submit(wave, count).result() if self.relayed else wave(count)
+        )
+        process.note(lateness / (count - 1))
+        return unfinished

@@ -64,8 +64,11 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             blocks, centers = self._query_blocks(X)
             labels: Labels = blocks.nearest(centers)
             return labels
-        data, centers = self._query(X)
-        with data:
+        centers = self._fitted_centers()
+        X = self._matching_input(X, centers.shape[1])
+        if self.metric == "euclidean" and (few := queries.nearest_if_few(X, centers)) is not None:
+            return few
+        with self._dataset(X, len(centers), None) as data:
             return queries.nearest(data, centers)
 
     def transform(self, X: Any) -> Any:
