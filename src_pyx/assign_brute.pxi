@@ -49,7 +49,7 @@ cdef class BruteLabeler(StripLabeler):
 
     cdef int label_rows(self) except -1:
         cdef Py_ssize_t pairs = self.rows.n_samples * self.centers.count
-        self.frame.place(self.centers.values, self.centers.count, self.everyone.points)
+        self.frame_centers()
         self.rest = max(0, self.rest - 1)
         self.measuring = self.bounded and self.rest == 0
         if self.measuring:

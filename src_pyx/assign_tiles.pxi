@@ -1,11 +1,5 @@
 # Tiles: rows sorted into boxes of near neighbours, each screened only against the centres that
-# can own a part of it (the filter of Kanungo et al., 2002).
-#
-# Let the box have midpoint m and half-widths h, and let p be the centre nearest to m. Then for
-# every x in the box and any centre c,
-#     |x - c|^2 - |x - p|^2  >=  |m - c|^2 - |m - p|^2 - 2 sum(h |c - p|).
-# c is dropped if that exceeds the brute-force `doubt` of 4 (|m - c|^2 + |m - p|^2 + |h|^2),
-# which is twice what any distance from the box to c or p, or any term above, can be.
+# filter.pxi leaves. A tile with one centre left needs no distances at all.
 
 cdef enum:
     BRANCH_DEPTH = 4  # 16 tiles are filtered together first, and make one task
@@ -26,60 +20,6 @@ cdef void bound_strips(const float* strips, Py_ssize_t count, Py_ssize_t d, floa
             box[f], box[d + f] = -INFINITY, INFINITY
 
 
-cdef void filter_candidates(
-    const float* box, Py_ssize_t d, const Candidates* given, float* work, Candidates* left
-) noexcept nogil:
-    """Keep the centres that may be nearest to some point in the box."""
-    cdef float* middle = work
-    cdef float* half = work + d
-    cdef float* distances = work + 2 * d
-    cdef Py_ssize_t f, v, c, pivot = 0, n_vectors = ceil_div(given.count, LANES)
-    cdef float diagonal = 0, norm = 0
-    cdef Vec[float] pair[2]
-    cdef Vec[float] nearest = splat[float](INFINITY), reach, distance, margin
-    cdef const float* lanes
-    cdef unsigned kept
-
-    for f in range(d):
-        middle[f] = (box[f] + box[d + f]) * <float> 0.5
-        half[f] = max(box[d + f] - middle[f], middle[f] - box[f])
-        diagonal += half[f] * half[f]
-        norm += max(box[f] * box[f], box[d + f] * box[d + f])
-    for v in range(ceil_div(given.count, STRIP)):
-        strip_distances(given.strips + v * STRIP * d, <const float*> middle, d, 1, pair, NULL)
-        store(distances + v * STRIP, pair[0])
-        store(distances + v * STRIP + LANES, pair[1])
-        nearest = minimum(minimum(pair[0], pair[1]), nearest)
-    nearest = splat[float](min_of(nearest))
-    for v in range(n_vectors):
-        kept = lanes_not_above(load(distances + v * LANES), nearest)
-        if kept:
-            pivot = min(v * LANES + lowest_bit(kept), given.count - 1)
-            break
-    nearest = splat[float](distances[pivot])
-
-    left.count = 0
-    for v in range(n_vectors):
-        lanes = given.strips + (v >> 1) * STRIP * d + (v & 1) * LANES
-        reach = splat[float](0)
-        for f in range(d):
-            reach = reach + splat[float](half[f]) * magnitude(
-                load(lanes + f * STRIP) - splat[float](given.points[pivot * d + f])
-            )
-        distance = load(distances + v * LANES)
-        margin = doubt(
-            splat[float](4) * (distance + nearest + splat[float](diagonal)), splat[float](norm), d
-        )
-        kept = lanes_not_above(distance, nearest + reach + reach + margin)
-        while kept:
-            c = v * LANES + lowest_bit(kept)
-            kept &= kept - 1
-            if c < given.count:
-                left.labels[left.count] = given.labels[c]
-                memcpy(left.points + left.count * d, given.points + c * d, d * sizeof(float))
-                left.count += 1
-
-
 @cython.final
 cdef class TileLabeler(StripLabeler):
     cdef Tree tree
@@ -87,7 +27,7 @@ cdef class TileLabeler(StripLabeler):
     cdef float* boxes   # one for each tile, then one for each branch
     cdef int* written   # the labels last written, in the tree's order
     cdef int* owners    # the label of every row of a tile, or -1
-    cdef Scratch branch_lists, tile_lists, filter_areas
+    cdef Scratch branch_lists, tile_lists
 
     def __init__(self, Rows rows, team, labels, Frame frame, Py_ssize_t budget, int depth):
         self.frame, self.tree = frame, Tree(rows, team, frame, depth)
@@ -131,18 +71,14 @@ cdef class TileLabeler(StripLabeler):
                 whole[f], whole[d + f] = min(whole[f], box[f]), max(whole[d + f], box[d + f])
 
     cdef int resize(self, Py_ssize_t n_clusters) except -1:
-        cdef Py_ssize_t work_size = 2 * self.rows.n_features + round_up(n_clusters, STRIP)
         self.branch_lists = self.reserve_each("branch lists", self.list_size())
         self.tile_lists = self.reserve_each("tile lists", self.list_size())
-        self.filter_areas = self.reserve_each("filter areas", work_size * sizeof(float))
         return StripLabeler.resize(self, n_clusters)
 
     cdef int label_rows(self) except -1:
-        cdef Py_ssize_t k = self.centers.count, d = self.rows.n_features
-        self.frame.place(self.centers.values, k, self.everyone.points)
-        fill_strips(self.everyone.points, k, d, self.everyone.strips)
+        self.frame_centers()
         return self.parallel(
-            <Task> TileLabeler.label_branch, self.n_branches, self.rows.n_samples * <double> d
+            <Task> TileLabeler.label_branch, self.n_branches, self.rows.n_stored
         )
 
     cdef void label_branch(self, Py_ssize_t branch, int thread) noexcept nogil:

@@ -19,7 +19,7 @@ cdef struct Candidates:
     Py_ssize_t count
     int* labels
     float* points  # framed, one after another
-    float* strips  # the same as strips, for the tiles' filter
+    float* strips  # the same as strips, for the filter
 
 
 cdef struct Screened:
@@ -125,85 +125,3 @@ cdef void screen_strips(
         out.n_unsure = rank_strips(strips, n_strips, centers[0], 3, 1, out[0])
     else:
         out.n_unsure = rank_strips(strips, n_strips, centers[0], d, TILE_POINTS, out[0])
-
-
-cdef class StripLabeler(FramedLabeler):
-    """A path that screens strips of rows, and keeps as many as its budget allows."""
-
-    cdef Candidates everyone
-    cdef float* kept
-    cdef Py_ssize_t n_kept, run  # rows in `kept`; rows that are packed and screened at a time
-    cdef Scratch gathered, framed_rows, spare_strips, results
-
-    def __cinit__(self, Rows rows, *_args):
-        cdef Py_ssize_t d = rows.n_features
-        self.run = round_up(max(1, 4 * FRAME_RUN // d), STRIP)
-        self.gathered = self.reserve_each("gathered", self.run * d * sizeof(double))
-        self.framed_rows = self.reserve_each("framed rows", self.run * d * sizeof(float))
-        self.spare_strips = self.reserve_each("spare strips", self.run * d * sizeof(float))
-        self.results = self.reserve_each("results", (3 * self.run + LIST_SLACK) * 4)
-
-    cdef int keep(self, Py_ssize_t wanted, Py_ssize_t budget) except -1:
-        cdef Py_ssize_t row_size = self.rows.n_features * sizeof(float)
-        self.n_kept = min(wanted, max(0, budget) // row_size // STRIP * STRIP)
-        self.kept = <float*> self.reserve("kept", self.n_kept * row_size)
-        return 0
-
-    cdef int resize(self, Py_ssize_t n_clusters) except -1:
-        cdef Py_ssize_t j
-        self.everyone = self.list_in(self.reserve("everyone", self.list_size()))
-        self.everyone.count = n_clusters
-        for j in range(n_clusters):
-            self.everyone.labels[j] = j
-        return FramedLabeler.resize(self, n_clusters)
-
-    @cython.final
-    cdef Py_ssize_t list_size(self) noexcept:
-        return round_up(self.centers.count, STRIP) * (2 * self.rows.n_features + 1) * 4
-
-    @cython.final
-    cdef Candidates list_in(self, void* memory) noexcept nogil:
-        """An empty list with room for every centre, in `list_size` bytes."""
-        cdef Py_ssize_t padded = round_up(self.centers.count, STRIP)
-        cdef float* points = <float*> memory + padded
-        return Candidates(0, <int*> memory, points, points + padded * self.rows.n_features)
-
-    @cython.final
-    cdef inline Screened spare_results(self, int thread, bint with_margins) noexcept nogil:
-        cdef int* memory = <int*> area(self.results, thread)
-        cdef Screened out = Screened(memory, NULL, memory + 2 * self.run, 0, Ahead(NULL, NULL))
-        if with_margins:
-            out.margins = <float*> (memory + self.run)
-        return out
-
-    @cython.final
-    cdef inline float* strips_at(self, Py_ssize_t start, Py_ssize_t count, int thread) noexcept nogil:
-        """Where the strips for `count` positions from `start` belong."""
-        if start + count <= self.n_kept:
-            return self.kept + start * self.rows.n_features
-        return <float*> area(self.spare_strips, thread)
-
-    @cython.final
-    cdef void pack(self, const int* listed, Py_ssize_t count, float* strips, int thread) noexcept nogil:
-        """Make strips of up to `run` scattered rows."""
-        cdef double* gathered = <double*> area(self.gathered, thread)
-        cdef float* framed = <float*> area(self.framed_rows, thread)
-        self.rows.take(listed, count, gathered)
-        self.frame.place(gathered, count, framed)
-        fill_strips(<const float*> framed, count, self.rows.n_features, strips)
-
-    @cython.final
-    cdef inline void screen(
-        self, const float* strips, Py_ssize_t start, const int* listed, Py_ssize_t count,
-        const Candidates* centers, Screened* out, int thread,
-    ) noexcept nogil:
-        """Find the nearest centres for the `listed` rows or, with NULL, for those from `start`."""
-        cdef Py_ssize_t u, at
-        screen_strips(strips, ceil_div(count, STRIP), centers, self.rows.n_features, out)
-        self.effort(thread).screened += count * centers.count
-        for u in range(out.n_unsure):
-            at = out.unsure[u]
-            if at < count:
-                out.nearest[at] = self.judge(
-                    start + at if listed == NULL else listed[at], centers.labels, centers.count, thread
-                ).label

@@ -49,9 +49,12 @@ cdef void fill_strips(
                 transpose_piece(source + f, d, target + 2 * f * lanes)
     if count > 2 * lanes * whole:
         target = strips + 2 * lanes * whole * d
-        for lane in range(2 * lanes):
-            for f in range(d):
-                target[2 * f * lanes + lane] = points[min(2 * lanes * whole + lane, count - 1) * d + f]
+        points, count = points + 2 * lanes * whole * d, count - 2 * lanes * whole
+        for f in range(d):
+            for v in range(2):
+                store(target + (2 * f + v) * lanes, splat(points[(count - 1) * d + f]))
+            for lane in range(count - 1):
+                target[2 * f * lanes + lane] = points[lane * d + f]
 
 
 cdef inline void add_feature(

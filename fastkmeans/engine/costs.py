@@ -41,7 +41,7 @@ class Costs(NamedTuple):
         call = (CALL_CYCLES + 100 * d) / n
         if path == "bytes":
             return 3 * call + 120 + 1.2 * d
-        return call + (0.7 * d if path == "brute" else 60 + 9 * d)
+        return call + (0.7 * d if path == "brute" else 75 + 11 * d)
 
     def of_pass(self, path: str, effort: Effort, kept: bool = True) -> float:
         n, d, k, spare = self
@@ -54,17 +54,17 @@ class Costs(NamedTuple):
             screening = 130 * visited + (screened + 4 * visited) * (1.2 + d / 42)
             return cost + 10 + screening + finalists * (80 + 0.6 * d) + k * (200 + 3 * d) / n
         packed = max(0, 1 - spare / (4 * d * n)) if kept else 0
-        cost += (screened + visited) * (d + 2.5) / 12.5
+        cost += (screened + visited) * (d + 3.3) / 12.5
         if path == "tiles":
             filtering = (d + 4) * (k / 16 + 4 * screened) * (1 << self.tree_depth) / n
             return cost + 1 + filtering + visited * (3 + packed * (8 + 2 * d))
-        return cost + 1 + packed * 0.7 * d + k * d / n
+        return cost + 1.5 + packed * 0.7 * d + k * d / n
 
     def tile_candidates(self, dimension: float) -> float:
         """The centres that a tile keeps, if the rows fill this many of the dimensions."""
         dimension = min(max(dimension, 1), self.d, 64)
         relative_width = (self.k / 2**self.tree_depth) ** (1 / dimension)
-        corners = 0.85 * (self.d / 2) ** 0.4  # a box is the looser, the more features it has
+        corners = min(1.35, 0.45 * self.d)  # a box reaches farther than the rows in it
         return float(min(self.k, (1 + corners * relative_width) ** dimension))
 
     def expected(self, path: str, passes: int) -> float:

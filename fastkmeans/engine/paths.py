@@ -22,7 +22,7 @@ SPARSE_PATHS = ("referee", "sparse")
 MAX_BYTE_TRIALS = 32
 PROBE_ROWS = 96  # on which bytes are tried first: some data quantises too badly for them
 PROBED_FROM = 4096  # rows; with fewer, a probe or a tree would cost about what it could save
-CLEAR_GAIN = 2  # how much cheaper tiles must promise to be, to be worth building
+CLEAR_GAIN = 1.7  # how much cheaper tiles must promise to be, to be worth building
 MARGINS_SHARE = 0.4  # of a brute-force pass, that margins leave once the centres have calmed
 
 

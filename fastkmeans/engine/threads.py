@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 CYCLES_PER_THREAD = 100_000  # of one pass over the data; less does not repay waking a thread
 GRAIN = 15_000  # cycles below which a step is quicker than starting its threads
 RELAY_SLOWDOWN = 20  # how much dearer it is to start threads from another thread
-MOST_LOST = 0.008  # seconds of recent waiting for threads that mean the cores are taken
+TIME_SLICE = 0.003  # seconds
+MOST_LOST = 3 * TIME_SLICE  # of recent waiting for threads that mean the cores are taken
 FORGIVENESS = 0.97  # of that waiting, what is still remembered a step later
 PATIENCE = 20  # times the last wait, until threads are tried again
 CROWDED_GRAIN = 30_000_000  # cycles from which a step repays a wait of a time slice
@@ -61,6 +62,7 @@ class _Process:
 
         While that keeps happening, short steps run on one thread. No result depends on this.
         """
+        lateness = min(lateness, TIME_SLICE)  # one long pause says nothing about the next step
         self.lost = lateness + FORGIVENESS * self.lost
         self.crowded = self.lost > MOST_LOST
         if self.crowded:
