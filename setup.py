@@ -45,6 +45,7 @@ FLAGS = [
     "-fwrapv",  # Python's own flags have it on some platforms only
     "-g0",
     "-Wno-psabi",  # no vector crosses a library's boundary
+    "-Wno-unused-function",  # Cython writes helpers that it may not call
     # Register tiles are specialised by inlining them with constant arguments.
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
 ]

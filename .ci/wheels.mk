@@ -40,7 +40,7 @@ test-clang: export FASTKMEANS_OPENMP = 1
 test-serial: export FASTKMEANS_OPENMP = 0
 test-clang test-serial: $(VENV)/.dev
 	FASTKMEANS_BUILD_DIR=build/$@ $(BUILD) build --build-base build/$@ --build-lib build/$@/lib
-	PYTHONPATH=build/$@/lib $(BIN)/pytest $(ARGS)
+	PYTHONSAFEPATH=1 PYTHONPATH=build/$@/lib $(BIN)/pytest $(ARGS)
 
 # The rest need Debian's qemu-user, and NEON its g++-aarch64-linux-gnu.
 test-old-cpus: $(VENV)/.dev kernels
