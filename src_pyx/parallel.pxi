@@ -19,7 +19,7 @@ cdef extern from *:
     const int OPENMP_LIMIT
 
 cdef enum:
-    TASK_CYCLES = 20_000  # long enough to hide a task's set-up, short enough to balance threads
+    TASK_CYCLES = 12_000  # long enough to hide a task's set-up, short enough to balance threads
 
 # Threads come back this often, so that Python can see Ctrl-C. It never affects a result.
 cdef double WAVE_SECONDS = 0.05

@@ -90,6 +90,7 @@ cdef inline Py_ssize_t rank_strips(
     const float* strip, Py_ssize_t n_strips, Candidates centers, Py_ssize_t d, int tile, Screened out
 ) noexcept nogil:
     cdef Ranking low, high
+    cdef Vec[float] first[2]
     cdef Py_ssize_t s, c
     cdef unsigned unsure
     cdef int* end = out.unsure
@@ -97,6 +98,10 @@ cdef inline Py_ssize_t rank_strips(
         low.best = low.second = bits_of(splat[float](INFINITY))
         low.label = splat[int](0)
         high, c = low, 0
+        if tile == 1:  # with so little work for each centre, the first one's ranking is worth saving
+            strip_distances(strip, <const float*> centers.points, d, 1, first, NULL)
+            low.best, high.best, c = bits_of(first[0]), bits_of(first[1]), 1
+            low.label = high.label = splat[int](centers.labels[0])
         while c + tile <= centers.count:
             rank_tile(strip, centers.points + c * d, centers.labels + c, tile, d, &low, &high, &out.ahead)
             c += tile

@@ -96,11 +96,15 @@ cdef class Seeder(Job):
         return found
 
     cdef void try_blocks(self, Py_ssize_t task, int thread) noexcept nogil:
-        cdef Py_ssize_t i, block, first = task * self.blocks_per_task
+        cdef Py_ssize_t i, block, first = task * self.blocks_per_task, size = self.block
+        cdef double* closest
         for block in range(first, min(first + self.blocks_per_task, self.n_blocks)):
             if self.winner < 0:
-                for i in range(block * self.block, (block + 1) * self.block):
-                    self.closest[i] = INFINITY if i < self.rows.n_samples else 0
+                closest = self.closest + block * self.block
+                for i in range(size):
+                    closest[i] = INFINITY
+                for i in range(self.block_end(block) - block * size, size):
+                    closest[i] = 0
             self.try_block(block, self.potentials + block * self.max_trials, thread)
 
     @cython.final

@@ -9,52 +9,58 @@ cdef struct Run:
     Ahead ahead  # the next run's rows
 
 
-cdef inline void lower_closest(const Run* run, const double* point, Py_ssize_t d) noexcept nogil:
-    cdef Vec[double] distances[2]
-    cdef double* closest
-    cdef Py_ssize_t s, half
-    for s in range(run.n_strips):
-        strip_distances(run.strips + s * DOUBLE_STRIP * d, point, d, 1, distances, NULL)
-        for half in range(2):
-            closest = run.closest + (2 * s + half) * DOUBLE_LANES
-            store(closest, minimum(load(closest), distances[half]))  # a NaN distance is kept
-
-
 cdef inline void add_potentials(
-    Run* run, const double* points, int count, Py_ssize_t d, double* potentials
+    Run* run, const double* points, int count, bint settles, Py_ssize_t d, double* potentials
 ) noexcept nogil:
+    """For `count` points. If it `settles`, the first is point 0, and lowers `closest` itself."""
     cdef Vec[double] distances[2 * TILE_POINTS]
     cdef Vec[double] sums[TILE_POINTS]
-    cdef Vec[double] weights
-    cdef Py_ssize_t s, half, p, at
+    cdef Vec[double] left[2]
+    cdef Vec[double] closest[2]
+    cdef const double* strips = run.strips
+    cdef const double* weights = run.weights
+    cdef double* stored = run.closest
+    cdef Py_ssize_t s, half, p
     for p in range(count):
         sums[p] = splat[double](0)
     for s in range(run.n_strips):
-        strip_distances(run.strips + s * DOUBLE_STRIP * d, points, d, count, distances, &run.ahead)
+        strip_distances(strips + s * DOUBLE_STRIP * d, points, d, count, distances, &run.ahead)
         for half in range(2):
-            at = (2 * s + half) * DOUBLE_LANES
-            weights = splat[double](1) if run.weights == NULL else load(run.weights + at)
-            for p in range(count):
-                sums[p] = sums[p] + weights * minimum(load(run.closest + at), distances[2 * p + half])
-    for p in range(count):
-        potentials[p] += sum_of(sums[p])
+            closest[half] = load(stored + (2 * s + half) * DOUBLE_LANES)
+            if settles:
+                closest[half] = minimum(closest[half], distances[half])  # a NaN distance is kept
+                store(stored + (2 * s + half) * DOUBLE_LANES, closest[half])
+        for p in range(settles, count):
+            for half in range(2):
+                left[half] = minimum(closest[half], distances[2 * p + half])
+                if weights != NULL:
+                    left[half] = left[half] * load(weights + (2 * s + half) * DOUBLE_LANES)
+            sums[p] = sums[p] + (left[0] + left[1])
+    for p in range(settles, count):
+        potentials[p - settles] += sum_of(sums[p])
+
+
+cdef inline void add_tile(
+    Run* run, const double* points, Py_ssize_t count, bint settles, Py_ssize_t d, double* potentials
+) noexcept nogil:
+    if count >= TILE_POINTS:
+        add_potentials(run, points, TILE_POINTS, settles, d, potentials)
+    elif count == 3:
+        add_potentials(run, points, 3, settles, d, potentials)
+    elif count == 2:
+        add_potentials(run, points, 2, settles, d, potentials)
+    else:
+        add_potentials(run, points, 1, settles, d, potentials)
 
 
 cdef inline void try_run(
     Run* run, const double* points, Py_ssize_t n_trials, Py_ssize_t d, double* potentials
 ) noexcept nogil:
-    cdef Py_ssize_t t = 0
-    lower_closest(run, points, d)
-    points += d
-    while t + TILE_POINTS <= n_trials:
-        add_potentials(run, points + t * d, TILE_POINTS, d, potentials + t)
-        t += TILE_POINTS
-    if n_trials - t == 3:
-        add_potentials(run, points + t * d, 3, d, potentials + t)
-    elif n_trials - t == 2:
-        add_potentials(run, points + t * d, 2, d, potentials + t)
-    elif n_trials - t == 1:
-        add_potentials(run, points + t * d, 1, d, potentials + t)
+    cdef Py_ssize_t p = TILE_POINTS
+    add_tile(run, points, n_trials + 1, True, d, potentials)
+    while p <= n_trials:
+        add_tile(run, points + p * d, n_trials + 1 - p, False, d, potentials + p - 1)
+        p += TILE_POINTS
 
 
 @cython.final

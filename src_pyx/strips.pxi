@@ -37,6 +37,8 @@ cdef void fill_strips(
         source, target = points + v * lanes * d, strips + ((v & ~1) * d + (v & 1)) * lanes
         if d == 1:
             store(target, load(source))
+        elif d == 2 and floating is double:
+            transpose_piece(source, 2, target)
         elif d == 2:
             store(target, load_even(source))
             store(target + 2 * lanes, load_odd(source))

@@ -112,7 +112,9 @@ class Team:
     def launch(self, wave: Callable[[int], tuple[bool, float]], cycles: float) -> bool:
         """Call `wave` with the number of threads that it may start now."""
         process = _process
-        count = min(self.size, max(1, self.cores // max(1, len(process.teams))))
+        count, n_calls = self.size, len(process.teams)
+        if n_calls > 1:
+            count = min(count, max(1, self.cores // n_calls))
         if self.grain and process.crowded and cycles < CROWDED_GRAIN:
             count = count if time.monotonic() > process.retry_at else 1
         if count == 1:
