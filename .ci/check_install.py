@@ -10,7 +10,8 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
-import polars as pl
+import pyarrow as pa
+from pyarrow import csv, parquet
 
 import fastkmeans
 from fastkmeans import _kernels
@@ -36,7 +37,7 @@ print(demo)
 assert "the same label for 100,000 rows" in demo
 
 with tempfile.TemporaryDirectory() as folder:
-    points = pl.DataFrame({"x": [0.5, 0.5, 9.5, 9.5], "y": [0.5, 2.5, 0.5, 2.5]})
-    for name, write in {"a.csv": points.write_csv, "a.parquet": points.write_parquet}.items():
-        write(path := Path(folder) / name)
+    points = pa.table({"x": [0.5, 0.5, 9.5, 9.5], "y": [0.5, 2.5, 0.5, 2.5]})
+    for name, write in {"a.csv": csv.write_csv, "a.parquet": parquet.write_table}.items():
+        write(points, path := Path(folder) / name)
         assert json.loads(run("fit", path, "-k", "2", "--seed", "0", "--json"))["inertia"] == 4

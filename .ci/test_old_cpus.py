@@ -8,6 +8,7 @@ import pytest
 PROGRAM = """
 import numpy as np
 import fastkmeans
+import fastkmeans.files.parquet
 
 for n_features in (2, 200):
     X = np.random.default_rng(0).normal(size=(2000, n_features))

@@ -154,7 +154,7 @@ def test_a_path_is_not_a_pattern(save):
 def test_a_pipe_is_read_without_heavy_imports():
     script = (
         "import sys; from fastkmeans.files import read_points;"
-        "print(read_points('-').tolist(), {'sklearn', 'scipy', 'polars'} & set(sys.modules))"
+        "print(read_points('-').tolist(), {'sklearn', 'scipy', 'pyarrow'} & set(sys.modules))"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], input=CLEAN, text=True)
     assert printed == f"{np.array(POINTS).tolist()} set()\n"
