@@ -1,11 +1,13 @@
 """Living in a process: forks, Ctrl-C, Python threads, and other libraries' limits on threads."""
 
+import math
 import pickle
 import signal
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import joblib
 import numpy as np
@@ -118,9 +120,11 @@ def threads_started(monkeypatch):
     """The size of every team of threads that is started, on a machine of eight cores."""
     sizes, launch = {1}, threads.Team.launch
     monkeypatch.setattr(threads, "physical_cores", lambda: 8)
-    monkeypatch.setattr(
-        threads.Team, "launch", lambda team, wave: launch(team, lambda n: sizes.add(n) or wave(n))
-    )
+
+    def noting_launch(team, wave, cycles):
+        return launch(team, lambda n: sizes.add(n) or wave(n), math.inf)
+
+    monkeypatch.setattr(threads.Team, "launch", noting_launch)
     return sizes
 
 
@@ -177,3 +181,21 @@ def test_joblibs_workers_share_the_cores(monkeypatch):
 def test_the_engine_does_not_import_scikit_learn(run_python):
     program = "import sys, fastkmeans.engine.fit; print('sklearn' in sys.modules)"
     assert run_python(program) == "False\n"
+
+
+def test_short_steps_stop_waiting_for_threads_that_keep_coming_late(monkeypatch):
+    clock, started = [0.0], []
+    monkeypatch.setattr(threads, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(threads, "_process", threads._Process(forked=False))
+    monkeypatch.setattr(threads, "thread_count", lambda n_jobs: 2)
+    team = threads.Team(None, cycles=1e9)
+
+    def threads_for(cycles, lateness):
+        team.launch(lambda n: (started.append(n), lateness), cycles)
+        return started[-1]
+
+    assert [threads_for(1e5, late) for late in (1.0, 0, 0)] == [2, 2, 2]  # one pause is forgiven
+    assert [threads_for(1e5, 0.01) for _ in range(6)][-1] == 1
+    assert threads_for(1e9, 0.01) == 2
+    clock[0] += 1
+    assert threads_for(1e5, 0) == 2
