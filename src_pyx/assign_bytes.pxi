@@ -266,7 +266,7 @@ cdef class ByteLabeler(FramedLabeler):
     # the whole batch, so that the CPU can overlap one row's chain of steps with the next one's.
 
     cdef void compare_groups(self, Batch* batch) noexcept nogil:
-        cdef Py_ssize_t r, v, g, count = 0, n_vectors = self.group_vectors
+        cdef Py_ssize_t r, v, g, _twice, count = 0, n_vectors = self.group_vectors
         cdef float share = rounding_share(self.rows.n_features)
         cdef Pending* row
         cdef Vec[float] highs
@@ -286,7 +286,7 @@ cdef class ByteLabeler(FramedLabeler):
             row = batch.rows + r
             left = row.contested
             while left:
-                for v in range(2):  # one or two is usual, and takes no unpredictable branch
+                for _twice in range(2):  # one or two is usual, and takes no unpredictable branch
                     g = lowest_bit(left | <uint64_t> 1 << 63)
                     batch.contests[count] = Contest(r, g, slot_of(row, g))
                     count += left != 0
