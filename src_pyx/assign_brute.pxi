@@ -4,16 +4,16 @@
 # inequality, moving the centres takes from it at most its own centre's move plus the longest move
 # of any other (Hamerly, 2010). While some margin is left, the label stands.
 
-# Margins cost a little to keep. After a pass in which they left more than this share of the work,
-# they are dropped for a few passes, while the centres calm down.
-cdef double IDLE_SHARE = 0.9
-cdef int REST_PASSES = 4
+# Margins cost a few cycles a row to keep. After a pass in which they saved less than that, they are
+# dropped for some passes while the centres calm down, and for twice as many the next time.
+cdef double MARGIN_CYCLES = 2.5
+cdef int FIRST_REST = 4, LONGEST_REST = 16
 
 
 @cython.final
 cdef class BruteLabeler(StripLabeler):
     cdef bint packed, measuring
-    cdef int rest  # passes until margins are measured again
+    cdef int rest, next_rest  # passes until margins are measured again
     cdef float* margins
     cdef float* losses  # what the last move took from the margins of each centre's rows
     cdef double list_limit  # the share of a block in doubt above which it is screened whole
@@ -43,20 +43,24 @@ cdef class BruteLabeler(StripLabeler):
     def forget(self):
         # The first moves are too long for margins, and a cheap pass gains little from them.
         self.bounds_hold, self.rest = False, 1 + <int> (16 / self.cycles_per_row())
+        self.next_rest = FIRST_REST
+
+    cdef double saving(self, double share_screened) noexcept:
+        return self.cycles_per_row() * (1 - share_screened / self.list_limit)
 
     cdef double cycles_per_row(self) noexcept:
         return 2 + self.centers.count * (self.rows.n_features + 2.5) / 16
 
     cdef int label_rows(self) except -1:
-        cdef Py_ssize_t pairs = self.rows.n_samples * self.centers.count
+        cdef double pairs = self.rows.n_samples * self.centers.count
         self.frame_centers()
         self.rest = max(0, self.rest - 1)
         self.measuring = self.bounded and self.rest == 0
         if self.measuring:
             self.measure_losses()
         self.each_block(<Task> BruteLabeler.label_block, self.cycles_per_row())
-        if self.bounds_hold and self.total_effort().screened > IDLE_SHARE * pairs:
-            self.rest = REST_PASSES
+        if self.bounds_hold and self.saving(self.total_effort().screened / pairs) < MARGIN_CYCLES:
+            self.rest, self.next_rest = self.next_rest, min(2 * self.next_rest, LONGEST_REST)
         self.packed, self.bounds_hold = True, self.measuring and self.rest == 0
         return 0
 

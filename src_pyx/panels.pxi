@@ -17,12 +17,11 @@ cdef inline void multiply_run(
     Vec[int]* totals,
 ) noexcept nogil:
     cdef ByteSums sums[2 * TILE_ROWS]
-    cdef Vec[int] total
     cdef Py_ssize_t w
     cdef int r, h
     for r in range(TILE_ROWS):
         for h in range(halves):
-            sums[2 * r + h] = load_sums(panel + (words + run) * STRIP + h * LANES)
+            sums[2 * r + h] = open_run(totals[2 * r + h], panel + (words + run) * STRIP + h * LANES)
     if tile.cold:
         for r in range(TILE_ROWS):
             prefetch(tile.upcoming[r] + run * WORD_RUN)
@@ -34,8 +33,7 @@ cdef inline void multiply_run(
                 )
     for r in range(TILE_ROWS):
         for h in range(halves):
-            total = lane_totals(sums[2 * r + h])
-            totals[2 * r + h] = total + totals[2 * r + h] if run else total
+            totals[2 * r + h] = close_run(totals[2 * r + h], sums[2 * r + h])
 
 
 cdef inline void score_panel(
@@ -45,8 +43,10 @@ cdef inline void score_panel(
     cdef Vec[int] totals[2 * TILE_ROWS]
     cdef Vec[float] scores
     cdef Py_ssize_t run, r, h
-    multiply_run(tile, panel, words, 0, halves, totals)
-    for run in range(1, ceil_div(words, WORD_RUN)):
+    for r in range(TILE_ROWS):
+        for h in range(halves):
+            totals[2 * r + h] = splat[int](0)
+    for run in range(ceil_div(words, WORD_RUN)):  # given the first run apart, gcc spills a sum
         multiply_run(tile, panel, words, run, halves, totals)
     for r in range(TILE_ROWS):
         for h in range(halves):

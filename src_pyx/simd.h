@@ -135,7 +135,9 @@ PRIMITIVE unsigned lanes_unequal(Vec<int> a, Vec<int> b) { return lane_bits(a ==
 enum { SHORT_BYTE_SUMS = 0 };
 typedef Vec<int> ByteSums;
 PRIMITIVE ByteSums add_products(ByteSums sums, Vec<int> x, Vec<int> c) { return (ByteSums)_mm512_dpbusd_epi32((__m512i)sums, (__m512i)x, (__m512i)c); }
-PRIMITIVE Vec<int> lane_totals(ByteSums sums) { return sums; }
+// Wide sums carry the totals through a run, so that these hold no registers of their own.
+PRIMITIVE ByteSums open_run(Vec<int> totals, const int* bias) { return totals + load(bias); }
+PRIMITIVE Vec<int> close_run(Vec<int>, ByteSums sums) { return sums; }
 #else
 enum { SHORT_BYTE_SUMS = 1 };
 typedef Vec<uint16_t> ByteSums;
@@ -147,8 +149,9 @@ PRIMITIVE ByteSums signed_high_bytes(ByteSums v) { return (ByteSums)((Vec<int16_
 PRIMITIVE ByteSums add_products(ByteSums sums, Vec<int> x, Vec<int> c) { return sums + ((ByteSums)x & 255) * signed_high_bytes((ByteSums)c << 8) + ((ByteSums)x >> 8) * signed_high_bytes((ByteSums)c); }
 PRIMITIVE Vec<int> lane_totals(ByteSums sums) { return ((Vec<int>)((Vec<unsigned>)sums << 16) >> 16) + ((Vec<int>)sums >> 16); }
 #endif
+PRIMITIVE ByteSums open_run(Vec<int>, const int* bias) { return (ByteSums)load(bias); }
+PRIMITIVE Vec<int> close_run(Vec<int> totals, ByteSums sums) { return totals + lane_totals(sums); }
 #endif
-PRIMITIVE ByteSums load_sums(const int* p) { return (ByteSums)load(p); }
 PRIMITIVE void store_sums(int* p, ByteSums sums) { store(p, (Vec<int>)sums); }
 PRIMITIVE Vec<int> byte_of(Vec<int> words, int b) { return words >> 8 * b & 255; }
 // A word from the low bytes of four, the first lowest.

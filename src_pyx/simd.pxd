@@ -61,9 +61,9 @@ cdef extern from "simd.h" nogil:
     unsigned lanes_unequal(Vec[int] a, Vec[int] b)
 
     ByteSums add_products(ByteSums sums, Vec[int] x, Vec[int] c)
-    Vec[int] lane_totals(ByteSums sums)
+    ByteSums open_run(Vec[int] totals, const int* bias)
+    Vec[int] close_run(Vec[int] totals, ByteSums sums)
     ByteSums no_sums "ByteSums"()
-    ByteSums load_sums(const int* source)
     void store_sums(int* target, ByteSums sums)
     Vec[int] byte_of(Vec[int] words, int which)
     Vec[int] pack_bytes(Vec[int] a, Vec[int] b, Vec[int] c, Vec[int] d)

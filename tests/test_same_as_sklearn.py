@@ -31,7 +31,8 @@ def assert_same_fit(X, weights=None, **options):
     )
     assert_array_equal(ours.labels_, theirs.labels_, strict=True)
     assert ours.n_iter_ == theirs.n_iter_
-    assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-11, strict=True)
+    assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-11)
+    assert ours.cluster_centers_.dtype == theirs.cluster_centers_.dtype
     assert_allclose(ours.inertia_, theirs.inertia_, rtol=1e-11)
     return ours, theirs
 
@@ -72,7 +73,9 @@ def test_sparse_input_and_queries(rng, init):
     )
     ours, theirs = assert_same_fit(X, n_clusters=6, init=init, random_state=0)
     for method in "predict", "transform", "score":
-        assert_allclose(getattr(ours, method)(new), getattr(theirs, method)(new), strict=True)
+        our, their = (np.asarray(getattr(model, method)(new)) for model in (ours, theirs))
+        assert_allclose(our, their)
+        assert (our.shape, our.dtype) == (their.shape, their.dtype)
 
 
 def test_one_empty_cluster(rng):

@@ -12,7 +12,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import fastkmeans
 
 SWAPPED = ("KMeans", "MiniBatchKMeans", "k_means", "kmeans_plusplus")
-PRIVATE_ATTRIBUTES = {"_n_init", "_init_size", "_init_centroids"}
+PRIVATE_NAMES = {"_n_init", "_init_size", "_init_centroids", "_kmeans", "_tol"}
+LIFTED_LIMITS = {"test_kmeans_plusplus_sparse_int64_indices"}  # we accept what it must refuse
 # scikit-learn excuses its own k-means from these: a weighted draw is not a draw among repeats.
 EXCUSED = {
     f"check_sample_weight_equivalence_on_{kind}_data": "the random draws differ"
@@ -23,7 +24,7 @@ EXCUSED = {
 def uses_only_the_public_api(test):
     for name in inspect.unwrap(test).__code__.co_names:
         home = getattr(test.__globals__.get(name), "__module__", "")
-        if name in PRIVATE_ATTRIBUTES or (name[0] == "_" and home.startswith("sklearn.cluster")):
+        if name in PRIVATE_NAMES or (name[0] == "_" and home.startswith("sklearn.cluster")):
             return False
     return True
 
@@ -34,7 +35,7 @@ def borrow_tests():
     return {
         name: test
         for name, test in suite.items()
-        if name.startswith("test_") and uses_only_the_public_api(test)
+        if name.startswith("test_") and name not in LIFTED_LIMITS and uses_only_the_public_api(test)
     }
 
 

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 import sklearn.cluster
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, ward
+from scipy.cluster.hierarchy import cut_tree, ward
 
 from fastkmeans import MiniBatchKMeans, _kernels
 
@@ -166,7 +166,7 @@ def test_a_far_initial_center_leaves_no_trace():
 @pytest.mark.parametrize("k", [1, 7, 40])
 def test_merging_is_wards(k, target, rng):
     points = rng.normal(size=(40, 9))
-    groups = fcluster(ward(points), k, "maxclust")
+    groups = cut_tree(ward(points), k).ravel()
     centers, weights = np.vstack([points, points[:3] + 1]), np.r_[np.ones(40), np.zeros(3)]
     kept = _kernels.load(target).Merger(centers, weights).merge_down(k)
     assert kept.tolist() == sorted(np.unique(groups, return_index=True)[1])

@@ -6,7 +6,13 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, cast
 
-from fastkmeans._kernels import cpu
+try:
+    from fastkmeans._kernels import cpu
+except ImportError as error:
+    raise ImportError(
+        f"The kernels in {__path__[0]} are not built. Run `make kernels` in the clone, or leave"
+        " its folder to use an installed copy."
+    ) from error
 
 if TYPE_CHECKING:
     from fastkmeans._kernels.api import Kernels

@@ -61,11 +61,12 @@ class Costs(NamedTuple):
         return cost + 1.5 + packed * 0.7 * d + k * d / n
 
     def tile_candidates(self, dimension: float) -> float:
-        """The centres that a tile keeps, if the rows fill this many of the dimensions."""
+        """The centres that a row is screened against, if the rows fill this many of the dimensions."""
         dimension = min(max(dimension, 1), self.d, 64)
         relative_width = (self.k / 2**self.tree_depth) ** (1 / dimension)
         corners = min(1.35, 0.45 * self.d)  # a box reaches farther than the rows in it
-        return float(min(self.k, (1 + corners * relative_width) ** dimension))
+        kept = (1 + corners * relative_width) ** dimension
+        return float(min(self.k, kept, 2.7 * (kept - 1)))  # a tile that keeps one screens none
 
     def expected(self, path: str, passes: int) -> float:
         """Setup and up to a run's passes, on data of which nothing is known yet."""

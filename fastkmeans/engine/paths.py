@@ -23,6 +23,7 @@ MAX_BYTE_TRIALS = 32
 PROBE_ROWS = 96  # on which bytes are tried first: some data quantises too badly for them
 PROBED_FROM = 4096  # rows; with fewer, a probe or a tree would cost about what it could save
 CLEAR_GAIN = 1.7  # how much cheaper tiles must promise to be, to be worth building
+CLEAR_LOSS = 1.3  # and how much dearer than brute force a path must prove, to be given up
 MARGINS_SHARE = 0.4  # of a brute-force pass, that margins leave once the centres have calmed
 
 
@@ -84,16 +85,14 @@ class Pathfinder:
         if not self.free or self.run_passes & (self.run_passes - 1):  # at passes 1, 2, 4, 8...
             return
         costs = self.costs
-        brute = costs.of_pass("brute", Effort(costs.k))
+        cost = brute = costs.of_pass("brute", Effort(costs.k))
+        if self.run_passes >= HORIZON and self.path != "bytes":  # whose own bounds do as well
+            cost = brute = brute * MARGINS_SHARE
         if self.path != "brute":
             cost = costs.of_pass(self.path, Effort(*(count / costs.n for count in self.counts)))
-            if self.run_passes > 1 and cost > brute * (
-                1 if self.run_passes < HORIZON else MARGINS_SHARE
-            ):
+            if self.run_passes > 1 and cost > CLEAR_LOSS * brute:
                 self._switch("brute")
                 cost = brute
-        else:
-            cost = brute * (1 if self.run_passes < HORIZON else MARGINS_SHARE)
         # As in renting skis: build tiles once what they would have saved comes near their price.
         self.spent += cost * (self.run_passes + 1) // 2
         price = costs.setup("tiles")
@@ -115,7 +114,9 @@ class Pathfinder:
         labels = np.empty(PROBE_ROWS, np.int32)
         labeler = data.kernels.ByteLabeler(few.rows, data.team, labels, byte_rows, 0, arrange)
         effort = Effort(*(count / PROBE_ROWS for count in labeler.label(centers)))
-        if costs.of_pass("bytes", effort) > costs.of_pass("brute", Effort(costs.k)):
+        # Centres start at their hardest to tell apart, and later passes have bounds.
+        tolerance = CLEAR_LOSS**2 if self.passes_left > 1 else 1
+        if costs.of_pass("bytes", effort) > tolerance * costs.of_pass("brute", Effort(costs.k)):
             self._switch("brute")
 
     def _open(self) -> "Labeler":
