@@ -24,6 +24,7 @@ PROBE_ROWS = 96  # on which bytes are tried first: some data quantises too badly
 PROBED_FROM = 4096  # rows; with fewer, a probe or a tree would cost about what it could save
 CLEAR_GAIN = 1.7  # how much cheaper tiles must promise to be, to be worth building
 CLEAR_LOSS = 1.3  # and how much dearer than brute force a path must prove, to be given up
+BOUNDS_PASSES = 4  # before the bytes' bounds show what they can skip
 MARGINS_SHARE = 0.4  # of a brute-force pass, that margins leave once the centres have calmed
 
 
@@ -58,7 +59,7 @@ class Pathfinder:
             and self.path != "referee"
             and (self.path == "bytes" or data.n_samples >= PROBED_FROM)
         )
-        self.tried = {self.path}
+        self.seen: dict[str, float] = {}  # each path's cost when it was last reviewed
         self.labeler: Labeler | None = None
         self.run_passes, self.spent = 0, 0.0
 
@@ -82,7 +83,8 @@ class Pathfinder:
 
         `unexplained` gives the share of the variance that is left within the clusters.
         """
-        if not self.free or self.run_passes & (self.run_passes - 1):  # at passes 1, 2, 4, 8...
+        due = self.run_passes & (self.run_passes - 1) == 0  # at passes 1, 2, 4, 8...
+        if not self.free or not (due or self.path not in self.seen):
             return
         costs = self.costs
         cost = brute = costs.of_pass("brute", Effort(costs.k))
@@ -90,22 +92,28 @@ class Pathfinder:
             cost = brute = brute * MARGINS_SHARE
         if self.path != "brute":
             cost = costs.of_pass(self.path, Effort(*(count / costs.n for count in self.counts)))
-            if self.run_passes > 1 and cost > CLEAR_LOSS * brute:
-                self._switch("brute")
-                cost = brute
-        # As in renting skis: build tiles once what they would have saved comes near their price.
-        self.spent += cost * (self.run_passes + 1) // 2
-        price = costs.setup("tiles")
-        if "tiles" not in self.tried and min(2 * self.spent, cost * self.passes_left / 2) > price:
-            # In D dimensions, k clusters leave k ** (-2 / D) of the variance.
-            share = min(max(unexplained(), 1e-30), 0.999)
-            dimension = -2 * math.log(costs.k) / math.log(share)
-            if CLEAR_GAIN * costs.of_pass("tiles", Effort(costs.tile_candidates(dimension))) < cost:
-                self._switch("tiles")
+        self.seen[self.path] = cost
+        if self.path == "tiles" and self.seen.get("bytes", math.inf) < min(cost, brute):
+            self._switch("bytes")
+        elif self.run_passes > 1 and cost > CLEAR_LOSS * brute:
+            self._switch("brute")
+        elif "tiles" not in self.seen and self._tiles_promise(cost, unexplained):
+            self._switch("tiles")
+
+    def _tiles_promise(self, cost: float, unexplained: Callable[[], float]) -> bool:
+        """As in renting skis: build them once what they would have saved comes near their price."""
+        costs = self.costs
+        self.spent += cost * ((self.run_passes + 1) // 2)
+        if self.path == "bytes" and self.run_passes < BOUNDS_PASSES:
+            return False
+        if min(2 * self.spent, cost * self.passes_left / 2) < costs.setup("tiles"):
+            return False
+        # In D dimensions, k clusters leave k ** (-2 / D) of the variance.
+        dimension = -2 * math.log(costs.k) / math.log(min(max(unexplained(), 1e-30), 0.999))
+        return CLEAR_GAIN * costs.of_pass("tiles", Effort(costs.tile_candidates(dimension))) < cost
 
     def _switch(self, path: str) -> None:
         self.path, self.labeler = path, None
-        self.tried.add(path)
 
     def _probe_bytes(self, centers: Doubles) -> None:
         data, costs = self.data, self.costs
