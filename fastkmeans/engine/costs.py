@@ -61,7 +61,7 @@ class Costs(NamedTuple):
         return cost + 1.5 + packed * 0.7 * d + k * d / n
 
     def tile_candidates(self, dimension: float) -> float:
-        """The centres that a row is screened against, if the rows fill this many of the dimensions."""
+        """The centres that a row is screened against, if the rows fill this many dimensions."""
         dimension = min(max(dimension, 1), self.d, 64)
         relative_width = (self.k / 2**self.tree_depth) ** (1 / dimension)
         corners = min(1.35, 0.45 * self.d)  # a box reaches farther than the rows in it
