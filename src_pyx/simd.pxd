@@ -11,7 +11,6 @@ cdef extern from "simd.h" nogil:
         Vec[T] operator+(Vec[T])
         Vec[T] operator-(Vec[T])
         Vec[T] operator*(Vec[T])
-        Vec[T] operator^(Vec[T])
 
     cdef cppclass ByteSums:
         ByteSums operator-()

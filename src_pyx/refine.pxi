@@ -1,1 +1,0 @@
-# What refinement needs beyond Lloyd's steps.
