@@ -98,11 +98,11 @@ cdef class Labeler(CenterJob):
 
     @cython.final
     cdef Verdict judge(
-        self, Py_ssize_t i, const int* candidates, Py_ssize_t count, int thread
+        self, Py_ssize_t i, const int* candidates, Py_ssize_t count, int thread, double* distances=NULL
     ) noexcept nogil:
         cdef Row row = self.rows.row(i, self.row_buffer(thread))
         self.effort(thread).refereed += count
-        return referee(self.rows, row, &self.centers, candidates, count)
+        return referee(self.rows, row, &self.centers, candidates, count, distances)
 
 
 cdef struct Effort:
@@ -117,5 +117,5 @@ def label_few(Rows rows, const double[:, ::1] centers, int[::1] labels):
     if rows.sparse or plain.n_features != rows.n_features or labels.shape[0] != rows.n_samples:
         raise ValueError("the centres or the labels do not match the rows")
     for i in range(rows.n_samples):
-        labels[i] = referee(rows, rows.row(i, buffer.data()), &plain, NULL, plain.count).label
+        labels[i] = referee(rows, rows.row(i, buffer.data()), &plain, NULL, plain.count, NULL).label
     return rows.fault == NO_FAULT and all_finite(plain.values, plain.count * plain.n_features)

@@ -5,8 +5,6 @@ cdef enum:
     BOUNDED_BLOCK = 1024  # rows examined together, so that the few in doubt still fill tiles
     LONGEST_TASK = 30_000_000  # cycles: a task cannot be interrupted
 
-cdef float WIDER = 1 + 2.0 ** -21, NARROWER = 1 - 2.0 ** -21
-
 
 cdef class FramedLabeler(Labeler):
     cdef Frame frame
@@ -39,10 +37,5 @@ cdef class FramedLabeler(Labeler):
         if self.bounds_hold:
             if memcmp(center, self.previous + j * d, d * sizeof(double)) == 0:
                 return
-            self.moves[j] = self.as_length(dense_distance(center, self.previous + j * d, d))
+            self.moves[j] = self.frame.as_length(dense_distance(center, self.previous + j * d, d))
         memcpy(self.previous + j * d, center, d * sizeof(double))
-
-    @cython.final
-    cdef inline float as_length(self, double distance) noexcept nogil:
-        """An exact squared distance as an upper bound."""
-        return sqrtf(<float> (distance * self.frame.scale * self.frame.scale) + TINY) * WIDER

@@ -9,6 +9,13 @@ cdef enum:
 
 cdef float ROUNDING = 2.0 ** -24  # float32's unit roundoff
 cdef float TINY = 2.0 ** -80      # covers whatever underflows in a framed squared distance
+cdef float LARGEST_NORM = 1e30    # a greater squared length could make a dot product overflow
+cdef float WIDER = 1 + 2.0 ** -21, NARROWER = 1 - 2.0 ** -21  # round a bound outwards
+
+
+cdef inline float rounding_share(Py_ssize_t n_terms) noexcept nogil:
+    """Times |x|^2 + |c|^2, it covers all float32 rounding in a distance from dot products."""
+    return <float> (2 * n_terms + 64) * ROUNDING
 
 
 cdef inline void shift_and_scale(
@@ -17,6 +24,39 @@ cdef inline void shift_and_scale(
     cdef Py_ssize_t i
     for i in range(count):
         out[i] = <float> ((values[i] - origin[i]) * scale)
+
+
+cdef inline Vec[float] frame_vector(
+    const floating* values, const floating* origin, floating scale, float* out, Vec[float] squares
+) noexcept nogil:
+    if floating is float:
+        store(out, (load(values) - load(origin)) * splat(scale))
+    else:
+        shift_and_scale(values, origin, scale, LANES, out)
+    return squares + load(out) * load(out)
+
+
+cdef inline float frame_and_measure(
+    const floating* values, const floating* origin, floating scale, Py_ssize_t d, float* out, Ahead* ahead
+) noexcept nogil:
+    cdef Vec[float] squares[4]
+    cdef Py_ssize_t v, f = 0
+    for v in range(4):
+        squares[v] = splat[float](0)
+    while f + 4 * LANES <= d:
+        request_next(ahead, ceil_div(2 * LANES * sizeof(floating), CACHE_LINE))  # half of what is read
+        for v in range(4):
+            squares[v] = frame_vector(values + f, origin + f, scale, out + f, squares[v])
+            f += LANES
+    for v in range(3):
+        if f + LANES <= d:
+            squares[v] = frame_vector(values + f, origin + f, scale, out + f, squares[v])
+            f += LANES
+    cdef float norm = sum_of((squares[0] + squares[1]) + (squares[2] + squares[3]))
+    shift_and_scale(values + f, origin + f, scale, d - f, out + f)
+    for f in range(f, d):
+        norm += out[f] * out[f]
+    return norm
 
 
 cdef double scale_for(double squared_size, bint single) noexcept nogil:
@@ -112,3 +152,18 @@ cdef class Frame(Job):
                     step, out + done,
                 )
                 done += step
+
+    cdef inline float place_and_measure(
+        self, Py_ssize_t i, double* buffer, float* out, Ahead* ahead
+    ) noexcept nogil:
+        """Frame row `i`, and return its squared length."""
+        cdef Py_ssize_t d = self.rows.n_features
+        if self.rows.single and not self.rows.scaled:
+            return frame_and_measure(
+                &self.rows.floats[i * d], self.single_origin, <float> self.scale, d, out, ahead
+            )
+        return frame_and_measure(self.rows.row(i, buffer).values, self.origin, self.scale, d, out, ahead)
+
+    cdef inline float as_length(self, double distance) noexcept nogil:
+        """An exact squared distance as an upper bound on the framed length."""
+        return sqrtf(<float> (distance * self.scale * self.scale) + TINY) * WIDER

@@ -7,7 +7,7 @@ from cython cimport floating
 from cython.parallel cimport prange
 from libc.float cimport DBL_MAX, FLT_MAX
 from libc.limits cimport INT_MAX
-from libc.math cimport INFINITY, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
+from libc.math cimport INFINITY, NAN, fabs, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
 from libcpp.algorithm cimport lower_bound, nth_element, sort
@@ -31,7 +31,9 @@ include "strips.pxi"
 # The assignment step: one file for each path
 include "assign.pxi"
 include "bounds.pxi"
+include "shorts.pxi"
 include "screen.pxi"
+include "screen_shorts.pxi"
 include "filter.pxi"
 include "assign_strips.pxi"
 include "assign_brute.pxi"
@@ -39,8 +41,13 @@ include "tree.pxi"
 include "assign_tiles.pxi"
 include "shortlist.pxi"
 include "quantize.pxi"
+include "short_points.pxi"
+include "gaps.pxi"
+include "assign_gaps.pxi"
 include "panels.pxi"
 include "runoff.pxi"
+include "group_bounds.pxi"
+include "contests.pxi"
 include "assign_bytes.pxi"
 include "table.pxi"
 include "assign_sparse.pxi"

@@ -12,6 +12,11 @@ cdef struct RowTile:
     float* scores[TILE_ROWS]  # one panel's after another's
 
 
+cdef struct Refined:
+    float low, high  # a score, but for the row's own error
+    float error      # which can move it this far
+
+
 cdef inline void multiply_run(
     const RowTile* tile, const int* panel, Py_ssize_t words, Py_ssize_t run, int halves,
     Vec[int]* totals,
@@ -62,9 +67,10 @@ cdef class BytePanels(Job):
     """A panel holds a strip of centres for each word, then a strip of biases for each run."""
 
     cdef ByteRows byte_rows
-    cdef Py_ssize_t words, count, panel_size, n_centers, point_size
+    cdef Py_ssize_t words, count, panel_size, n_centers
     cdef int* bytes
-    cdef float* points  # rotated, in panel order
+    cdef ShortPoints points  # in panel order
+    cdef float short_error
     cdef PanelTerms* terms
     cdef const double* centers
     cdef const int* order
@@ -74,9 +80,11 @@ cdef class BytePanels(Job):
         cdef Py_ssize_t count = ceil_div(capacity, STRIP)
         self.byte_rows, self.words = byte_rows, byte_rows.words
         self.panel_size = (self.words + ceil_div(self.words, WORD_RUN)) * STRIP
-        self.point_size = 4 * round_up(self.words, LANES)
+        self.short_error = short_error(4 * self.words) * (1 + rounding_share(rows.n_features))
         self.bytes = <int*> self.reserve_zeros("bytes", count * self.panel_size * sizeof(int))
-        self.points = <float*> self.reserve("points", capacity * self.point_size * 4)
+        self.points = short_points_in(
+            self.reserve("points", short_points_size(capacity, self.words)), capacity, self.words
+        )
         self.terms = <PanelTerms*> self.reserve("terms", count * sizeof(PanelTerms))
         self.center_words = self.reserve_each("center words", self.words * sizeof(int))
 
@@ -92,6 +100,7 @@ cdef class BytePanels(Job):
         cdef Py_ssize_t w, run, place, d = self.rows.n_features
         cdef int lane, label, half
         cdef float* framed = <float*> area(self.byte_rows.framed, thread)
+        cdef float* rotated = framed + padded_size(self.words)
         cdef Coded coded = Coded(0, 0, 0, 0)
         cdef ByteSums bias
         for lane in range(STRIP):
@@ -99,10 +108,8 @@ cdef class BytePanels(Job):
             if place < self.n_centers:
                 label = place if self.order == NULL else self.order[place]
                 self.byte_rows.frame.place(self.centers + label * d, 1, framed)
-                coded = quantize(
-                    framed, self.words, CENTER_CODING, self.points + place * self.point_size, words,
-                    Ahead(NULL, NULL),
-                )
+                coded = quantize(framed, self.words, CENTER_CODING, rotated, words, Ahead(NULL, NULL))
+                set_short_center(self.points, place, rotated, coded.norm, ROW_CODING.offset)
                 for w in range(self.words):
                     panel[w * STRIP + lane] = words[w]
             set_terms(&self.terms[p], lane, label, coded, rounding_share(d))
@@ -120,6 +127,31 @@ cdef class BytePanels(Job):
 
     cdef inline int label_at(self, size_t place) noexcept nogil:
         return self.terms_at(place).label[place % STRIP]
+
+    cdef inline Refined refine(self, const int* words, Coded row, int place) noexcept nogil:
+        """A byte row's score with one centre's shorts. It is NaN if the centre is too large."""
+        cdef const PanelTerms* terms = self.terms_at(place)
+        cdef size_t lane = <size_t> place % STRIP
+        cdef float dots[4]
+        short_dots(words, True, self.points, &place, 1, dots, NULL)
+        cdef float dot = (dots[0] - self.points.biases[place]) * self.points.steps[place] * row.step
+        cdef float score = terms.low_norm[lane] - (dot + dot)
+        cdef float twice_length = terms.tolerances.length[lane] + terms.tolerances.length[lane]
+        cdef float rounding = self.short_error * row.reach * twice_length
+        return Refined(
+            score - rounding, score + rounding + terms.tolerances.spread[lane], row.error * twice_length
+        )
+
+    cdef inline float apart(self, int a, int b) noexcept nogil:
+        """At least the length between the centres in two places."""
+        cdef float length_a = self.terms_at(a).tolerances.length[a & (STRIP - 1)]
+        cdef float length_b = self.terms_at(b).tolerances.length[b & (STRIP - 1)]
+        cdef float dots[4]
+        short_dots(short_point(self.points, a), False, self.points, &b, 1, dots, NULL)
+        return sqrtf(
+            (length_a * length_a + length_b * length_b) * (1 + short_share(4 * self.words)) + TINY
+            - 2 * dots[0] * self.points.steps[a] * self.points.steps[b]
+        )
 
     cdef void score(
         self, const RowTile* tile, Py_ssize_t first, Py_ssize_t count, float* least

@@ -14,9 +14,6 @@ cdef enum:
     WORD_RUN = 16   # words summed before widening: longer is quicker, but forces a coarser step
     UNKEPT_ROWS = 60  # rows converted at a time when they are used only once
 
-# Adding this to a small float leaves the nearest integer in the low bits.
-cdef float ROUNDER = 12582912.0
-
 
 cdef struct Coding:
     float largest, run_length
@@ -44,31 +41,32 @@ cdef inline void rotate(const float* point, Py_ssize_t words, Py_ssize_t w, Vec[
     out[2], out[3] = (a - b) + (c - d), (a - b) - (c - d)
 
 
-cdef inline Coded quantize(
-    const float* point, Py_ssize_t words, Coding coding, float* rotated, int* out, Ahead ahead
+cdef struct Extent:
+    float norm     # the sum of the squares
+    float peak     # the largest magnitude
+    float run_norm  # the largest sum of the squares that share a 16-bit sum
+
+
+cdef inline Extent rotate_point(
+    const float* point, Py_ssize_t words, float* rotated, Ahead* ahead
 ) noexcept nogil:
-    """Write the point's words to `out`, and its rotation to `rotated`, a vector of each quarter in turn.
+    """Write a vector of each rotated quarter in turn.
 
     Meanwhile, fetch the memory `ahead`: spread out like this, the wait for it is hidden.
     """
     cdef Vec[float] zero = splat[float](0), total = zero
-    cdef Vec[float] rounded, rounder = splat[float](ROUNDER + coding.offset)
     cdef Vec[float] values[4]
-    cdef Vec[float] squares[4]
+    cdef Vec[float] squares[2]
     cdef Vec[float] peaks[2]
-    cdef Vec[int] quarters[4]
-    cdef int last[LANES]
     cdef Py_ssize_t run, v, b, w
-    cdef float longest = 0, peak, inverse
-    cdef Coded coded
-
+    cdef float run_norm = 0
     peaks[0] = peaks[1] = zero
     for run in range(ceil_div(words, WORD_RUN)):
         squares[0] = squares[1] = zero
         for v in range(WORD_RUN // LANES):
             w = run * WORD_RUN + v * LANES
             if w < words:
-                request_next(&ahead, 4 * VECTOR_BYTES // CACHE_LINE)
+                request_next(ahead, 4 * VECTOR_BYTES // CACHE_LINE)
                 rotate(point, words, w, values)
                 for b in range(4):
                     store(rotated + 4 * w + b * LANES, values[b])
@@ -76,11 +74,26 @@ cdef inline Coded quantize(
                     squares[b >> 1] = squares[b >> 1] + values[b] * values[b]
         total = total + (squares[0] + squares[1])
         if SHORT_BYTE_SUMS:
-            longest = max(longest, sum_of(squares[0]), sum_of(squares[1]))
-    coded.norm, peak = sum_of(total), max_of(maximum(peaks[0], peaks[1]))
+            run_norm = max(run_norm, sum_of(squares[0]), sum_of(squares[1]))
+    return Extent(sum_of(total), max_of(maximum(peaks[0], peaks[1])), run_norm)
+
+
+cdef inline Coded quantize(
+    const float* point, Py_ssize_t words, Coding coding, float* rotated, int* out, Ahead ahead
+) noexcept nogil:
+    """Write the point's words to `out`, and its rotation to `rotated`."""
+    cdef Extent extent = rotate_point(point, words, rotated, &ahead)
+    cdef Vec[float] rounded, zero = splat[float](0), rounder = splat[float](ROUNDER + coding.offset)
+    cdef Vec[float] values[4]
+    cdef Vec[float] squares[4]
+    cdef Vec[int] quarters[4]
+    cdef int last[LANES]
+    cdef Py_ssize_t v, b
+    cdef Coded coded
+    coded.norm = extent.norm
     # The least step keeps squares that underflow from being taken for zeros.
-    coded.step = max(peak / coding.largest, sqrtf(longest) / coding.run_length, <float> 1e-18)
-    inverse = <float> 1 / coded.step
+    coded.step = max(extent.peak / coding.largest, sqrtf(extent.run_norm) / coding.run_length, <float> 1e-18)
+    cdef float inverse = <float> 1 / coded.step
 
     for b in range(4):
         squares[b] = zero

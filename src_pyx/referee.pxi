@@ -127,9 +127,13 @@ cdef double magnified_distance(Row row, const Centers* centers, Py_ssize_t j) no
 
 
 cdef Verdict referee(
-    Rows rows, Row row, const Centers* centers, const int* candidates, Py_ssize_t count
+    Rows rows, Row row, const Centers* centers, const int* candidates, Py_ssize_t count,
+    double* distances,
 ) noexcept nogil:
-    """The nearest of `count` candidates, in any order; NULL stands for the first `count`."""
+    """The nearest of `count` candidates, in any order; NULL stands for the first `count`.
+
+    Their `distances` are written too, unless that is NULL.
+    """
     cdef Verdict best
     cdef Py_ssize_t c
     cdef int j
@@ -138,6 +142,8 @@ cdef Verdict referee(
     for c in range(count):
         j = c if candidates == NULL else candidates[c]
         distance = distance_to(row, centers, j)
+        if distances != NULL:
+            distances[c] = distance
         own, rival = distance, best.distance
         if own < SMALLEST_DISTANCE and rival < SMALLEST_DISTANCE:
             own, rival = magnified_distance(row, centers, j), magnified_distance(row, centers, best.label)

@@ -37,6 +37,13 @@ cdef struct Ranking:
     Vec[int] best, second, label
 
 
+cdef inline Ranking no_ranking() noexcept nogil:
+    cdef Ranking ranking
+    ranking.best = ranking.second = bits_of(splat[float](INFINITY))
+    ranking.label = splat[int](0)
+    return ranking
+
+
 cdef inline Ranking rank(Ranking ranking, Vec[float] distances, int label) noexcept nogil:
     cdef Vec[int] key = bits_of(distances)
     ranking.label = where_less(key, ranking.best, splat[int](label), ranking.label)
@@ -95,9 +102,8 @@ cdef inline Py_ssize_t rank_strips(
     cdef unsigned unsure
     cdef int* end = out.unsure
     for s in range(n_strips):
-        low.best = low.second = bits_of(splat[float](INFINITY))
-        low.label = splat[int](0)
-        high, c = low, 0
+        low = high = no_ranking()
+        c = 0
         if tile == 1:  # with so little work for each centre, the first one's ranking is worth saving
             strip_distances(strip, <const float*> centers.points, d, 1, first, NULL)
             low.best, high.best, c = bits_of(first[0]), bits_of(first[1]), 1

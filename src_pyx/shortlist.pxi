@@ -7,13 +7,6 @@
 # `rounding_share` * (|x|^2 + |c|^2) + TINY. A centre whose lowest possible score is above
 # another's highest is not the nearest.
 
-# A squared length above this could overflow, so such a point is left to the referee.
-cdef float LARGEST_NORM = 1e30
-
-
-cdef inline float rounding_share(Py_ssize_t n_terms) noexcept nogil:
-    return (2 * n_terms + 64) * ROUNDING
-
 
 cdef struct Coded:
     # A point that was stored inexactly: point = step * stored values + error.

@@ -21,6 +21,7 @@
 #if defined(AVX512) || defined(AVX2) || defined(SSE2)
 #if defined(AVX512) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"  // gcc 12 warns of its own intrinsics
+#pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
 #include <immintrin.h>
 #endif
@@ -69,6 +70,7 @@ template <class V> PRIMITIVE V zip_high(V a, V b) { return zip<1>(a, b, std::mak
 template <class V> PRIMITIVE V minimum(V a, V b) { return a < b ? a : b; }
 template <class V> PRIMITIVE V maximum(V a, V b) { return a > b ? a : b; }
 template <class V, class W> PRIMITIVE W where_less(V a, V b, W yes, W no) { return a < b ? yes : no; }
+PRIMITIVE Vec<float> where_bit(Vec<int> words, int bit, Vec<float> yes, Vec<float> no) { return (Vec<int>)((Vec<unsigned>)words << (31 - bit)) < 0 ? yes : no; }
 PRIMITIVE Vec<int> bits_of(Vec<float> v) { return (Vec<int>)v; }
 PRIMITIVE Vec<float> from_bits(Vec<int> v) { return (Vec<float>)v; }
 PRIMITIVE Vec<float> magnitude(Vec<float> v) { return from_bits(bits_of(v) & INT32_MAX); }
@@ -106,12 +108,22 @@ template <class T, int bytes, class Op> PRIMITIVE T fold(Vec<T, bytes> v, Op op)
     else if constexpr (bytes == 16) { v = op(v, Vec<T, 16>{v[2], v[3], v[0], v[1]}); return op(v, Vec<T, 16>{v[1], v[0], v[3], v[2]})[0]; }
     else { union { Vec<T, bytes> whole; Vec<T, bytes / 2> half[2]; } u{v}; return fold<T, bytes / 2>(op(u.half[0], u.half[1]), op); }
 }
+PRIMITIVE float first_lane(Vec<float> v) { return v[0]; }
 PRIMITIVE double sum_of(Vec<double> v) { return fold<double, VECTOR_BYTES>(v, [](auto a, auto b) { return a + b; }); }
 PRIMITIVE float sum_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return a + b; }); }
 PRIMITIVE float min_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return minimum(a, b); }); }
 PRIMITIVE float max_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return maximum(a, b); }); }
 
+template <int bytes> PRIMITIVE Vec<int, 16> add_pieces(Vec<int, bytes> v) {
+    if constexpr (bytes == 16) return v;
+    else { union { Vec<int, bytes> whole; Vec<int, bytes / 2> half[2]; } u{v}; return add_pieces<bytes / 2>(u.half[0] + u.half[1]); }
+}
+PRIMITIVE Vec<int> zip_sum(Vec<int> a, Vec<int> b) { return zip_low(a, b) + zip_high(a, b); }
+// The sum of each of four vectors.
+PRIMITIVE void store_four_sums(float* p, Vec<int> a, Vec<int> b, Vec<int> c, Vec<int> d) { auto sums = __builtin_convertvector(add_pieces<VECTOR_BYTES>(zip_sum(zip_sum(a, c), zip_sum(b, d))), Vec<float, 16>); memcpy(p, &sums, 16); }
+
 // Comparisons, as one bit a lane.
+PRIMITIVE int highest_bit(uint64_t bits) { return 63 - __builtin_clzll(bits); }
 #if defined(AVX512)
 PRIMITIVE unsigned lanes_not_above(Vec<float> a, Vec<float> b) { return _mm512_cmp_ps_mask(a, b, _CMP_NGT_UQ); }
 PRIMITIVE unsigned lanes_unequal(Vec<int> a, Vec<int> b) { return _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b); }
@@ -153,6 +165,22 @@ PRIMITIVE ByteSums open_run(Vec<int>, const int* bias) { return (ByteSums)load(b
 PRIMITIVE Vec<int> close_run(Vec<int> totals, ByteSums sums) { return totals + lane_totals(sums); }
 #endif
 PRIMITIVE void store_sums(int* p, ByteSums sums) { store(p, (Vec<int>)sums); }
-PRIMITIVE Vec<int> byte_of(Vec<int> words, int b) { return words >> 8 * b & 255; }
 // A word from the low bytes of four, the first lowest.
 PRIMITIVE Vec<int> pack_bytes(Vec<int> a, Vec<int> b, Vec<int> c, Vec<int> d) { return (Vec<int>)((Vec<unsigned>)((a & 255) | (b & 255) << 8 | (c & 255) << 16) | (Vec<unsigned>)d << 24); }
+
+// Short dot products: each 32-bit lane multiplies two signed 16-bit values of `x` by two of `c`.
+#if defined(AVX512)
+PRIMITIVE Vec<int> add_short_products(Vec<int> sums, Vec<int> x, Vec<int> c) { return (Vec<int>)_mm512_dpwssd_epi32((__m512i)sums, (__m512i)x, (__m512i)c); }
+#elif defined(AVX2)
+PRIMITIVE Vec<int> add_short_products(Vec<int> sums, Vec<int> x, Vec<int> c) { return sums + (Vec<int>)_mm256_madd_epi16((__m256i)x, (__m256i)c); }
+#elif defined(SSE2)
+PRIMITIVE Vec<int> add_short_products(Vec<int> sums, Vec<int> x, Vec<int> c) { return sums + (Vec<int>)_mm_madd_epi16((__m128i)x, (__m128i)c); }
+#elif defined(NEON)
+PRIMITIVE Vec<int> add_short_products(Vec<int> sums, Vec<int> x, Vec<int> c) { return sums + (Vec<int>)vpaddq_s32(vmull_s16(vget_low_s16((int16x8_t)x), vget_low_s16((int16x8_t)c)), vmull_high_s16((int16x8_t)x, (int16x8_t)c)); }
+#else
+PRIMITIVE Vec<int> low_shorts(Vec<int> v) { return (Vec<int>)((Vec<unsigned>)v << 16) >> 16; }
+PRIMITIVE Vec<int> add_short_products(Vec<int> sums, Vec<int> x, Vec<int> c) { return sums + low_shorts(x) * low_shorts(c) + (x >> 16) * (c >> 16); }
+#endif
+PRIMITIVE Vec<int> pack_shorts(Vec<int> low, Vec<int> high) { return (low & 65535) | (Vec<int>)((Vec<unsigned>)high << 16); }
+// The even or the odd bytes, unsigned, as shorts.
+PRIMITIVE Vec<int> widen_bytes(Vec<int> words, int odd) { return (Vec<int>)(odd ? (Vec<uint16_t>)words >> 8 : (Vec<uint16_t>)words & 255); }

@@ -11,6 +11,8 @@ cdef extern from "simd.h" nogil:
         Vec[T] operator+(Vec[T])
         Vec[T] operator-(Vec[T])
         Vec[T] operator*(Vec[T])
+        Vec[T] operator/(Vec[T])
+        Vec[T] operator&(Vec[T])
 
     cdef cppclass ByteSums:
         ByteSums operator-()
@@ -43,6 +45,7 @@ cdef extern from "simd.h" nogil:
     float larger "maximum<float>"(float a, float b)
     Vec[int] where_less(Vec[int] a, Vec[int] b, Vec[int] yes, Vec[int] no)
     Vec[float] where_less(Vec[float] a, Vec[float] b, Vec[float] yes, Vec[float] no)
+    Vec[float] where_bit(Vec[int] words, int bit, Vec[float] yes, Vec[float] no)
     Vec[float] square_root(Vec[float] values)
     Vec[double] square_root(Vec[double] values)
     Vec[int] bits_of(Vec[float] values)
@@ -51,10 +54,12 @@ cdef extern from "simd.h" nogil:
     Vec[float] rough_geometric_mean(Vec[float] a, Vec[float] b)
     Vec[float] to_floats(Vec[int] values)
 
+    float first_lane(Vec[float] values)
     double sum_of(Vec[double] values)
     float sum_of(Vec[float] values)
     float min_of(Vec[float] values)
     float max_of(Vec[float] values)
+    void store_four_sums(float* target, Vec[int] a, Vec[int] b, Vec[int] c, Vec[int] d)
 
     unsigned lanes_not_above(Vec[float] a, Vec[float] b)
     unsigned lanes_unequal(Vec[int] a, Vec[int] b)
@@ -64,9 +69,13 @@ cdef extern from "simd.h" nogil:
     Vec[int] close_run(Vec[int] totals, ByteSums sums)
     ByteSums no_sums "ByteSums"()
     void store_sums(int* target, ByteSums sums)
-    Vec[int] byte_of(Vec[int] words, int which)
     Vec[int] pack_bytes(Vec[int] a, Vec[int] b, Vec[int] c, Vec[int] d)
 
+    Vec[int] add_short_products(Vec[int] sums, Vec[int] x, Vec[int] c)
+    Vec[int] pack_shorts(Vec[int] low, Vec[int] high)
+    Vec[int] widen_bytes(Vec[int] words, int odd)
+
     int lowest_bit "__builtin_ctzll"(unsigned long long bits)
+    int highest_bit(unsigned long long bits)
     int bit_count "__builtin_popcountll"(unsigned long long bits)
     void prefetch "__builtin_prefetch"(const void* address)

@@ -33,15 +33,15 @@ cdef inline void tally(Totals* totals, double weight, double distance, bint depa
 
 
 cdef inline Vec[double] add_gaps(
-    const double* x, const double* anchor, double weight, double* sums, Vec[double] squares
+    const floating* x, const double* anchor, double weight, double* sums, Vec[double] squares
 ) noexcept nogil:
-    cdef Vec[double] gaps = load(x) - load(anchor)
+    cdef Vec[double] gaps = load_doubles(x) - load(anchor)
     store(sums, load(sums) + splat[double](weight) * gaps)
     return squares + gaps * gaps
 
 
 cdef inline double add_dense_gap(
-    const double* x, const double* anchor, Py_ssize_t d, double weight, double* sums, Ahead* ahead
+    const floating* x, const double* anchor, Py_ssize_t d, double weight, double* sums, Ahead* ahead
 ) noexcept nogil:
     """Add weight * (x - anchor) to `sums`, and return |x - anchor|^2."""
     cdef Vec[double] squares[4]
@@ -51,7 +51,8 @@ cdef inline double add_dense_gap(
         for v in range(4):
             squares[v] = splat[double](0)
         while f + 4 * DOUBLE_LANES <= d:
-            request_next(ahead, 4 * VECTOR_BYTES // CACHE_LINE)
+            if ahead != NULL:
+                request_next(ahead, ceil_div(4 * DOUBLE_LANES * sizeof(floating), CACHE_LINE))
             for v in range(4):
                 squares[v] = add_gaps(x + f, anchor + f, weight, sums + f, squares[v])
                 f += DOUBLE_LANES
@@ -89,8 +90,8 @@ cdef inline Py_ssize_t keep_own(Scan scan, int* moved, Py_ssize_t count) noexcep
 
 
 cdef inline void move_points(
-    Scan scan, const int* moved, Py_ssize_t count, const double* points, const double* weights,
-    const double* anchors, Py_ssize_t d, Ahead ahead,
+    Scan scan, const int* moved, Py_ssize_t count, const floating* points, const double* weights,
+    const double* anchors, Py_ssize_t d, Ahead* ahead,
 ) noexcept nogil:
     cdef Py_ssize_t r, side, j
     cdef double weight, change, distance
@@ -104,7 +105,7 @@ cdef inline void move_points(
             if owns(scan, j):
                 totals = <Totals*> (scan.sums + j * (d + sizeof(Totals) // sizeof(double)))
                 change = weight if side else -weight
-                distance = add_dense_gap(points + r * d, anchors + j * d, d, change, sums_of(totals), &ahead)
+                distance = add_dense_gap(points + r * d, anchors + j * d, d, change, sums_of(totals), ahead)
                 tally(totals, change, distance, not side)
 
 
@@ -140,8 +141,6 @@ cdef class ClusterSums(Job):
         self.anchor_rows = <int*> self.reserve("anchor rows", k * sizeof(int))
         self.work_areas = self.reserve_each("work", (self.width + d * rows.sparse) * sizeof(double))
         self.batches = self.reserve_each("batches", 4 * FRAME_RUN * sizeof(double))
-        if d >= WIDE_ROW:
-            self.batches = self.row_buffers
 
     @cython.final
     cdef inline Py_ssize_t stripe_size(self) noexcept nogil:
@@ -193,8 +192,7 @@ cdef class ClusterSums(Job):
         cdef Py_ssize_t stripe = task // self.n_parts, start = stripe * self.stripe_rows, count, r
         cdef Py_ssize_t stop = min(start + self.stripe_rows, self.rows.n_samples)
         cdef Py_ssize_t d = self.rows.n_features, part = task % self.n_parts
-        cdef Py_ssize_t batch = 1 if d >= WIDE_ROW else min(<Py_ssize_t> MOVE_BATCH, 4 * FRAME_RUN // d)
-        cdef Ahead ahead
+        cdef Py_ssize_t batch = min(<Py_ssize_t> MOVE_BATCH, 4 * FRAME_RUN // d)
         cdef int moved[SCAN_RUN + LIST_SLACK]
         cdef Scan scan = Scan(
             self.sums + stripe * self.stripe_size(), &self.labels[0], self.counted,
@@ -206,37 +204,51 @@ cdef class ClusterSums(Job):
                 count = keep_own(scan, moved, count)
             if self.rows.sparse:
                 self.move_sparse(scan, moved, count, thread)
-            else:
+            elif d >= WIDE_ROW and count:
+                self.move_wide(scan, moved, count, thread)
+            elif count:
                 for r in range(ceil_div(count, batch)):
-                    ahead = self.rows.ahead(moved[min(r * batch + batch + 1, count - 1)], 1)
-                    self.move_dense(scan, moved + r * batch, min(batch, count - r * batch), ahead, thread)
+                    self.move_dense(scan, moved + r * batch, min(batch, count - r * batch), thread)
             if self.n_parts == 1:
                 copy_changes(scan.labels, scan.counted, moved, count)
             start += SCAN_RUN
 
     @cython.final
     cdef inline void move_dense(
-        self, Scan scan, const int* moved, Py_ssize_t count, Ahead ahead, int thread
+        self, Scan scan, const int* moved, Py_ssize_t count, int thread
     ) noexcept nogil:
         # Copying the rows first lets their loads from memory overlap.
         cdef double* buffer = <double*> area(self.batches, thread)
         cdef const double* points = buffer
-        cdef const double* weights = NULL
+        cdef const double* weights = &self.rows.weights[0] if self.rows.weighted else NULL
         cdef Py_ssize_t d = self.rows.n_features
-        if self.rows.weighted:
-            weights = &self.rows.weights[0]
         if is_consecutive(moved, count):
             points = self.rows.run(moved[0], count, buffer)
         else:
             self.rows.take(moved, count, buffer)
         if d == 1:
-            move_points(scan, moved, count, points, weights, self.anchors, 1, ahead)
+            move_points(scan, moved, count, points, weights, self.anchors, 1, NULL)
         elif d == 2:
-            move_points(scan, moved, count, points, weights, self.anchors, 2, ahead)
+            move_points(scan, moved, count, points, weights, self.anchors, 2, NULL)
         elif d == 3:
-            move_points(scan, moved, count, points, weights, self.anchors, 3, ahead)
+            move_points(scan, moved, count, points, weights, self.anchors, 3, NULL)
         else:
-            move_points(scan, moved, count, points, weights, self.anchors, d, ahead)
+            move_points(scan, moved, count, points, weights, self.anchors, d, NULL)
+
+    cdef void move_wide(self, Scan scan, const int* moved, Py_ssize_t count, int thread) noexcept nogil:
+        cdef Py_ssize_t r, d = self.rows.n_features
+        cdef const double* weights = &self.rows.weights[0] if self.rows.weighted else NULL
+        cdef const float* floats
+        cdef const double* row
+        cdef Ahead ahead
+        for r in range(count):
+            ahead = self.rows.ahead(moved[min(r + 3, count - 1)], 1)
+            if self.rows.single and not self.rows.scaled:
+                floats = &self.rows.floats[moved[r] * d]
+                move_points(scan, moved + r, 1, floats, weights, self.anchors, d, &ahead)
+            else:
+                row = self.rows.row(moved[r], self.row_buffer(thread)).values
+                move_points(scan, moved + r, 1, row, weights, self.anchors, d, &ahead)
 
     cdef void move_sparse(self, Scan scan, const int* moved, Py_ssize_t count, int thread) noexcept nogil:
         cdef double* buffer = <double*> area(self.work_areas, thread)

@@ -60,7 +60,7 @@ def target(request):
 @pytest.fixture(params=[*paths.DENSE_PATHS, "sparse", "sparse-referee"])
 def as_input(request):
     """Run the test on each path. The function puts an array in the form that the path takes."""
-    with forced(path=request.param.rpartition("-")[2]):
+    with forced(path=request.param.removeprefix("sparse-")):
         yield sparse.csr_array if request.param.startswith("sparse") else np.asarray
 
 

@@ -7,12 +7,20 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from fastkmeans import KMeans, kmeans_plusplus
 from fastkmeans.engine.assigner import LocalAssigner
+from fastkmeans.engine.costs import MAX_INTEGER_FEATURES, Costs
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.overrides import forced
+from fastkmeans.engine.paths import Pathfinder
 
 pytestmark = [pytest.mark.kernels, pytest.mark.usefixtures("target", "ample_memory")]
 
-WARM_UP = 12  # passes after which every path that can keep bounds does
+WARM_UP = 2  # passes after which every path that can keep bounds does
+
+
+@pytest.fixture(autouse=True)
+def dear_passes(monkeypatch):
+    """Brute force keeps no margins while a pass is too cheap to repay them."""
+    monkeypatch.setattr(Costs, "of_pass", lambda *_, **__: 100.0)
 
 
 def started(data, centers, repeats):
@@ -23,8 +31,8 @@ def started(data, centers, repeats):
     return assigner
 
 
-@pytest.mark.parametrize("path", ["brute", "bytes"])
-@pytest.mark.parametrize("k", [2, 256])
+@pytest.mark.parametrize("path", ["brute", "shorts", "bytes", "gaps", "byte-gaps"])
+@pytest.mark.parametrize("k", [2, 64, 256])
 def test_these_tests_do_meet_the_bounds(rng, path, k):
     """If centres stand still and every row is screened all the same, no bound is being kept."""
     with forced(path=path), Dataset(rng.uniform(0.1, 1, (20, 1)), k) as data:
@@ -163,6 +171,31 @@ def test_byte_errors_that_point_straight_at_the_other_side(check, rng, d, inexac
         check(among(rng, rows, np.zeros(d)), centers)
 
 
+@pytest.mark.parametrize("d", [15, 64, 256])
+@pytest.mark.parametrize("inexact", ["rows", "centres", "both"])
+def test_short_errors_that_point_straight_at_the_other_side(check, rng, d, inexact):
+    """Beside one large feature, the others lie just under half a step, and all round to zero."""
+    small = np.append(0, np.full(d - 1, 0.49 / 32_000))
+    large, even = np.eye(d)[0], np.append(0, np.full(d - 1, (d - 1) ** -0.5))
+    sides = {"rows": [large + small], "centres": [even], "both": [large + small + even / 9]}
+    rows = np.repeat(sides[inexact], 200, axis=0)
+    if inexact == "centres":
+        rows[:, 0] = signed_magnitudes(rng, 1e-6, 1e-3, 200)
+        centers = np.array([large + small, -large - small])
+    else:
+        centers = np.array([even, -even]) + rows[0]
+        rows += even * signed_magnitudes(rng, 1e-8, 1e-4, (200, 1))
+    for scale in (1, 1 + 1e-4, 1 - 2e-4):
+        check(among(rng, rows, np.zeros(d)), centers * [[scale], [1]])
+
+
+def test_integer_sums_do_not_overflow_at_the_most_features(check, rng):
+    """A constant row has the largest sums; a row with one constant quarter is that once rotated."""
+    d = MAX_INTEGER_FEATURES
+    centers = np.vstack([np.ones(d), np.arange(d) < d // 4, -np.ones(d)])
+    check(among(rng, centers * 0.9, np.zeros(d)), centers)
+
+
 @pytest.mark.parametrize("d", [8, 16, 20, 64, 65, 200, 1030])
 def test_byte_products_that_are_all_as_large_as_can_be(check, rng, dtype, d):
     """Rows parallel to centres, with features of one size, fill the 16-bit sums to the brim."""
@@ -183,6 +216,26 @@ def test_centres_that_move_straight_at_rows(check, rng, d, k, stride):
     rows = rng.choice(places, 300) + 0.5 + stride * rng.uniform(-5, 5, 300)
     moves = stride * rng.choice([-1, 1], k) * (rng.random((8, k)) < rng.random((8, 1)))
     check(rows[:, None] * line, *((places + moves.cumsum(axis=0))[:, :, None] * line))
+
+
+@pytest.mark.parametrize("k", [6, 40, 300])
+@pytest.mark.parametrize("stride", [1e-4, 2e-2])
+def test_centres_that_go_away_and_come_back(check, rng, k, stride):
+    """Bounds set at different times lose differently, and regain what a centre's return gives."""
+    places = rng.permutation(k) + 0.5 - k / 2
+    rows = rng.choice(places, 400) + 0.5 + stride * rng.uniform(-12, 12, 400)
+    turns = np.arange(30)[:, None] * rng.uniform(0.2, 1.5, k) + rng.uniform(0, 7, k)
+    check(rows[:, None], *(places + 6 * stride * np.sin(turns))[:, :, None])
+
+
+@pytest.mark.parametrize("path", ["gaps", "byte-gaps"])
+def test_more_centres_than_gaps_can_hold(rng, path):
+    X = rng.normal(size=(500, 20))
+    with forced(path=path), Dataset(X, 60) as data:
+        pathfinder = Pathfinder(data, 60, 10)
+        for k in (60, 64, 65, 60):
+            pathfinder.label(X[:k])
+            oracle.assert_nearest(X, X[:k], pathfinder.labels)
 
 
 def facing_centres(k):

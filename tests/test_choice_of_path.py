@@ -30,10 +30,11 @@ def run(X, k):
     [
         (lambda rng: rng.random((20_000, 2)), 200, ["tiles"]),
         (lambda rng: rng.random((20_000, 12)), 20, ["brute"]),
-        (flat_sheet, 60, ["brute", "tiles"]),
+        (flat_sheet, 60, ["shorts", "tiles"]),
         (lambda rng: rng.normal(size=(6000, 100)), 150, ["bytes"]),
+        (lambda rng: rng.normal(size=(6000, 400)), 12, ["byte-gaps"]),
     ],
-    ids=["plane", "noise", "sheet", "wide"],
+    ids=["plane", "noise", "sheet", "wide", "wide and few"],
 )
 def test_the_path_suits_the_data(rng, make, k, expected):
     X = make(rng)
@@ -47,11 +48,15 @@ def test_the_path_suits_the_data(rng, make, k, expected):
         assert np.array_equal(found[2], centers)
 
 
-def test_data_that_rounds_badly_never_meets_the_bytes(rng):
-    X = rng.normal(size=(6000, 100))
+@pytest.mark.parametrize(
+    ("d", "k", "passes", "first"),
+    [(100, 150, 300, "bytes"), (400, 16, 1, "gaps")],
+)
+def test_data_that_rounds_badly_goes_to_brute_force(rng, d, k, passes, first):
+    X = rng.normal(size=(6000, d))
     X[:, 0] += 1e4 * rng.integers(2, size=len(X))
-    with Dataset(X, 150) as data:
-        pathfinder = Pathfinder(data, 150, 300)
-        assert pathfinder.path == "bytes"
-        pathfinder.label(X[:150])
-        assert pathfinder.path == "brute"
+    with Dataset(X, k) as data:
+        pathfinder = Pathfinder(data, k, passes)
+        assert pathfinder.path == first
+        pathfinder.label(X[:k])
+        assert pathfinder.path in ("brute", "shorts")

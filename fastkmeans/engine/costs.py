@@ -9,9 +9,15 @@ from typing import NamedTuple
 
 TILE_ROWS = 128  # smaller tiles drop more centres, but filtering costs as much for each
 MAX_TREE_DEPTH = 16
-MAX_BYTE_FEATURES = 100_000  # more could overflow a 32-bit dot product
+MAX_INTEGER_FEATURES = 65_536  # more could overflow a 32-bit dot product of bytes or shorts
+MAX_GAPS = 64  # centres: a row marks each with one bit
+NEAR_BYTES = 24_000  # of centres, that stay in the first cache beside the rows
 CALL_CYCLES = 15_000  # what any path but the referee costs a call, however few its rows
 HORIZON = 20  # passes that a run is expected to take
+
+STRIP_PATHS = ("brute", "shorts", "tiles")
+GAP_PATHS = ("gaps", "byte-gaps")
+BYTE_PATHS = ("bytes", "byte-gaps")
 
 
 class Effort(NamedTuple):
@@ -34,14 +40,44 @@ class Costs(NamedTuple):
         enough = math.log2(self.k) + 3 + 2 * self.d
         return round(min(MAX_TREE_DEPTH, enough, math.log2(max(1, self.n / TILE_ROWS))))
 
+    @property
+    def spare_beside_bytes(self) -> int:
+        return self.spare - self.n * (self.d + 19)
+
+    def gaps_fit(self, path: str) -> bool:
+        room = self.spare_beside_bytes if path in BYTE_PATHS else self.spare
+        return 4 * self.n * (-(-self.k // 16) * 16 + 1) <= room
+
+    def allows(self, path: str) -> bool:
+        """Whether the path gives right labels for this shape."""
+        if path in GAP_PATHS and self.k > MAX_GAPS:
+            return False
+        return path in ("referee", "brute", "tiles") or self.d <= MAX_INTEGER_FEATURES
+
+    def has_room_for(self, path: str, passes: int) -> bool:
+        if (
+            path in STRIP_PATHS
+        ):  # several copies of 16 rows and of 16 centres, however few there are
+            return self.spare + 2**20 + 64 * self.k * self.d > 400 * self.d
+        if path == "byte-gaps" or (path == "gaps" and passes > 1):
+            return passes > 1 and self.gaps_fit(path)
+        return True
+
     def setup(self, path: str) -> float:
         n, d = self.n, self.d
         if path == "referee":
             return 0
         call = (CALL_CYCLES + 100 * d) / n
-        if path == "bytes":
+        if path in BYTE_PATHS:
             return 3 * call + 120 + 1.2 * d
-        return call + (0.7 * d if path == "brute" else 75 + 11 * d)
+        if path == "gaps":
+            return 2 * call
+        return call + (75 + 11 * d if path == "tiles" else self.packing)
+
+    @property
+    def packing(self) -> float:
+        """Making strips, which is slower once they outgrow the first cache."""
+        return (0.7 if self.d <= 256 else 1.2) * self.d
 
     def of_pass(self, path: str, effort: Effort, kept: bool = True) -> float:
         n, d, k, spare = self
@@ -49,16 +85,26 @@ class Costs(NamedTuple):
         cost = refereed * (8 + d / 4)
         if path == "referee":
             return cost + 5 + d / 4
+        if path in GAP_PATHS:
+            visit = 50 + d / 8 if path == "byte-gaps" else 130 + 0.7 * d
+            pair = 5 + d / (24 if 2 * k * d <= NEAR_BYTES else 14)
+            tables = k * (100 + d * (2 + k / 4)) / n
+            return cost + 8 + 0.6 * k + min(1, screened / 3) * visit + screened * pair + tables
         visited = min(1, screened / (2 if path == "tiles" else k))
         if path == "bytes":
             screening = 130 * visited + (screened + 4 * visited) * (1.2 + d / 42)
-            return cost + 10 + screening + finalists * (80 + 0.6 * d) + k * (200 + 3 * d) / n
+            return cost + 10 + screening + finalists * (50 + 0.3 * d) + k * (200 + 5 * d) / n
         packed = max(0, 1 - spare / (4 * d * n)) if kept else 0
-        cost += (screened + visited) * (d + 3.3) / 12.5
+        in_floats = (d + 3.3) / 12.5
+        if path == "shorts":  # its finalists are screened again in float32
+            cost += screened * (d + 11) / 22.5 + visited * (9 + 0.5 * d)
+            cost += finalists * (in_floats + (18 + 2.5 * d) / k)
+        else:
+            cost += (screened + visited) * in_floats
         if path == "tiles":
             filtering = (d + 4) * (k / 16 + 4 * screened) * (1 << self.tree_depth) / n
             return cost + 1 + filtering + visited * (3 + packed * (8 + 2 * d))
-        return cost + 1.5 + packed * 0.7 * d + k * d / n
+        return cost + 1.5 + packed * self.packing + k * d / n
 
     def tile_candidates(self, dimension: float) -> float:
         """The centres that a row is screened against, if the rows fill this many dimensions."""
@@ -68,29 +114,30 @@ class Costs(NamedTuple):
         kept = (1 + corners * relative_width) ** dimension
         return float(min(self.k, kept, 2.7 * (kept - 1)))  # a tile that keeps one screens none
 
-    def expected(self, path: str, passes: int) -> float:
-        """Setup and up to a run's passes, on data of which nothing is known yet."""
-        k, later = self.k, min(passes, HORIZON) - 1
+    def per_pass(self, path: str, passes: int) -> float:
+        """The mean of so many passes, on data of which nothing is known yet."""
+        k = self.k
         if path == "referee":
-            return (1 + later) * self.of_pass(path, Effort(0, 0, k))
+            return self.of_pass(path, Effort(0, 0, k))
         if path == "tiles":
             effort, left_by_bounds = Effort(self.tile_candidates(self.d)), 1.0
         elif path == "bytes":
-            effort, left_by_bounds = Effort(k, min(1, k / 16), 0.2), 0.4 if k >= 128 else 0.7
+            effort, left_by_bounds = Effort(k, min(1, k / 16), 0.2), 0.35 if k >= 128 else 0.7
+        elif path in GAP_PATHS:
+            effort = Effort(k if passes == 1 else min(k, 1.5 + k / 4), 0, 0.1 * (path != "gaps"))
+            left_by_bounds = 1.0
         else:
-            effort, left_by_bounds = Effort(k), 0.85
-        return self.setup(path) + (1 + later * left_by_bounds) * self.of_pass(
-            path, effort, later > 0
-        )
+            effort, left_by_bounds = Effort(k, 0.03 * k), 0.85
+        share = (1 + (passes - 1) * left_by_bounds) / passes
+        return share * self.of_pass(path, effort, passes > 1)
 
-    def cheapest(self, passes: int) -> str:
-        paths = ["referee"]
-        # A strip path holds several copies of 16 rows and of 16 centres, however few there are.
-        if self.spare + 2**20 + 64 * self.k * self.d > 400 * self.d:
-            paths += "brute", "tiles"
-        if self.d <= MAX_BYTE_FEATURES:
-            paths += ("bytes",)
-        return min(paths, key=lambda path: self.expected(path, passes))
+    def cheapest(self, paths: tuple[str, ...], passes: int) -> str:
+        """For its setup and up to a run's passes."""
+        passes = max(1, min(passes, HORIZON))
+        return min(
+            (path for path in paths if self.allows(path) and self.has_room_for(path, passes)),
+            key=lambda path: self.setup(path) + passes * self.per_pass(path, passes),
+        )
 
     def table_pays(self, n_stored: int) -> bool:
         """Whether sparse rows are worth transposing the centres for, at every pass."""
@@ -104,4 +151,4 @@ class Costs(NamedTuple):
         # A trial is closer than the centres so far for about one row in as many as there are.
         measured = (1 + math.log(k)) * (n_trials + 1) * (25 + 0.35 * d)
         in_bytes = k * (45 + d / 5) + measured + (0 if have_bytes else self.setup("bytes"))
-        return d <= MAX_BYTE_FEATURES and in_bytes < in_strips
+        return self.allows("bytes") and in_bytes < in_strips

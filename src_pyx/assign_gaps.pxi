@@ -1,0 +1,196 @@
+# Many features and few centres: each row keeps a gap to every centre (after Elkan, 2003), and meets
+# only those whose gap has closed, in 16-bit dot products. The referee's distances become gaps too,
+# so a row that lies near a border is not refereed at every pass.
+
+cdef enum:
+    GAP_BATCH = 32       # rows scored before any is decided, so that their steps overlap
+    BYTE_ROWS_AHEAD = 4  # a byte row is fetched this many rows before it is needed
+
+
+cdef struct Doubt:
+    Py_ssize_t row
+    uint64_t centers
+
+
+@cython.final
+cdef class GapLabeler(FramedLabeler):
+    """Rows come from `byte_rows` or, with None, are made into shorts whenever they are needed."""
+
+    cdef ByteRows byte_rows
+    cdef bint of_bytes
+    cdef GapTables tables
+    cdef float* gaps     # [row, centre]
+    cdef float* lengths  # at least each row's
+    cdef uint64_t every_center
+    cdef Scratch doubts, scores, short_rows
+
+    def __init__(self, Rows rows, team, labels, Frame frame, ByteRows byte_rows, bint bounded):
+        self.frame, self.bounded = frame, bounded
+        self.byte_rows, self.of_bytes = byte_rows, byte_rows is not None
+        self.short_rows = self.reserve_each("short rows", short_points_size(1, ceil_div(rows.n_features, 4)))
+
+    cdef int resize(self, Py_ssize_t k) except -1:
+        cdef Py_ssize_t n = self.rows.n_samples
+        if k > MAX_GAPS or (self.of_bytes and not self.byte_rows.kept):
+            raise ValueError("this path needs at most 64 centres, and byte rows that are kept")
+        self.tables = GapTables(self.rows, self.team, self.frame, k, self.of_bytes)
+        self.every_center = ~<uint64_t> 0 >> (64 - k)
+        self.block = max(<Py_ssize_t> GAP_BATCH, self.bounded_block(self.cycles_per_row()))
+        self.doubts = self.reserve_each("doubts", self.block * sizeof(Doubt))
+        self.scores = self.reserve_each("scores", GAP_BATCH * self.tables.stride * sizeof(float))
+        if self.bounded:
+            self.memory.pop("gaps", None)
+            self.gaps = <float*> self.reserve("gaps", n * (self.tables.stride + 1) * sizeof(float))
+            self.lengths = self.gaps + n * self.tables.stride
+        self.bounds_hold = False
+        return 0
+
+    cdef double cycles_per_row(self) noexcept:
+        return 50 + (self.centers.count + 4) * self.rows.n_features / 24.0
+
+    cdef int label_rows(self) except -1:
+        self.tables.load(&self.centers, self.bounds_hold)
+        self.each_block(<Task> GapLabeler.label_block, self.cycles_per_row())
+        if self.of_bytes:
+            self.byte_rows.filled = True
+        self.bounds_hold = self.bounded
+        return 0
+
+    cdef void label_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        cdef Doubt* doubts = <Doubt*> area(self.doubts, thread)
+        cdef Py_ssize_t start = block * self.block, stop = self.block_end(block)
+        cdef Py_ssize_t r, size, first = 0, n_unsure = 0, count = self.list_doubts(start, stop, doubts)
+        cdef Doubt unsure[GAP_BATCH]
+        cdef Coded coded[GAP_BATCH]
+        while first < count or n_unsure:
+            size = min(count - first, <Py_ssize_t> GAP_BATCH)
+            if self.of_bytes and not self.byte_rows.filled:
+                self.byte_rows.prepare(start + first, start + first + size, thread)
+            self.score_batch(doubts + first, size, count - first, coded, unsure, n_unsure, thread)
+            for r in range(n_unsure):
+                self.settle(unsure[r], thread)
+            n_unsure = self.decide(doubts + first, size, coded, unsure, thread)
+            first += size
+
+    cdef inline float* scores_of(self, Py_ssize_t r, int thread) noexcept nogil:
+        return <float*> area(self.scores, thread) + r * self.tables.stride
+
+    cdef Py_ssize_t list_doubts(self, Py_ssize_t start, Py_ssize_t stop, Doubt* doubts) noexcept nogil:
+        cdef Py_ssize_t i, count = 0
+        cdef uint64_t closed
+        if not self.bounds_hold:
+            for i in range(start, stop):
+                doubts[i - start] = Doubt(i, self.every_center)
+            return stop - start
+        for i in range(start, stop):
+            closed = self.every_center & self.tables.loosen(
+                self.gaps + i * self.tables.stride, self.labels[i], self.lengths[i]
+            )
+            doubts[count] = Doubt(i, closed)
+            count += closed & (closed - 1) != 0
+        return count
+
+    cdef void score_batch(
+        self, const Doubt* doubts, Py_ssize_t size, Py_ssize_t n_left, Coded* coded, const Doubt* unsure,
+        Py_ssize_t n_unsure, int thread,
+    ) noexcept nogil:
+        """Meanwhile fetch the last batch's `unsure` rows for the referee, a few lines at a time."""
+        cdef Ahead ahead = self.rows.ahead(0, 1)
+        cdef Py_ssize_t r, fetched = 0, turns = max(1, size // max(1, n_unsure))
+        cdef int lines = ceil_div(ahead.end - ahead.next, turns * CACHE_LINE)
+        ahead.next = ahead.end
+        for r in range(size):
+            if ahead.next >= ahead.end and fetched < n_unsure:
+                ahead, fetched = self.rows.ahead(unsure[fetched].row, 1), fetched + 1
+            request_next(&ahead, lines)
+            self.effort(thread).screened += bit_count(doubts[r].centers)
+            if self.of_bytes:
+                coded[r] = self.score_bytes(
+                    doubts[r], doubts[min(r + BYTE_ROWS_AHEAD, n_left - 1)].row, self.scores_of(r, thread)
+                )
+            else:
+                coded[r] = self.score_shorts(
+                    doubts[r], doubts[min(r + 2, n_left - 1)].row, self.scores_of(r, thread), thread
+                )
+
+    cdef inline Coded score_bytes(self, Doubt doubt, Py_ssize_t upcoming, float* scores) noexcept nogil:
+        cdef Py_ssize_t words = self.byte_rows.words
+        cdef const int* bytes = self.byte_rows.bytes
+        cdef Ahead ahead = Ahead(<char*> (bytes + upcoming * words), <char*> (bytes + (upcoming + 1) * words))
+        prefetch(ahead.end - 1)
+        self.multiply(bytes + doubt.row * words, True, doubt.centers, scores, ahead)
+        return self.byte_rows.coded[doubt.row]
+
+    cdef inline Coded score_shorts(
+        self, Doubt doubt, Py_ssize_t upcoming, float* scores, int thread
+    ) noexcept nogil:
+        cdef ShortPoints row = short_points_in(area(self.short_rows, thread), 1, self.tables.words)
+        cdef float* framed = <float*> area(self.tables.framed, thread)
+        cdef Ahead ahead = self.rows.ahead(upcoming, 1)
+        cdef float norm = self.frame.place_and_measure(doubt.row, self.row_buffer(thread), framed, &ahead)
+        set_short_point(row, 0, framed, norm)
+        self.multiply(row.words, False, doubt.centers, scores, ahead)
+        cdef float error = self.tables.short_error * SHORT_LENGTH * row.steps[0]
+        return Coded(row.steps[0], norm, error, sqrtf(norm) + error)
+
+    cdef inline void multiply(
+        self, const int* row, bint of_bytes, uint64_t centers, float* scores, Ahead ahead
+    ) noexcept nogil:
+        """Write the row's dot products with these centres, and minus infinity for the rest."""
+        cdef ShortPoints points = self.tables.points
+        cdef uint64_t last = <uint64_t> 1 << highest_bit(centers)  # fills what is left of the last four
+        cdef int chosen[4]
+        cdef float dots[4]
+        cdef Py_ssize_t c
+        for c in range(self.tables.stride // LANES):
+            store(scores + c * LANES, splat[float](-INFINITY))
+        while centers:
+            for c in range(4):
+                chosen[c] = lowest_bit(centers | last)
+                centers &= centers - 1
+            if chosen[1] == chosen[2]:
+                short_dots(row, of_bytes, points, chosen, 2, dots, &ahead)
+                scores[chosen[0]], scores[chosen[1]] = dots[0], dots[1]
+                return
+            short_dots(row, of_bytes, points, chosen, 4, dots, &ahead)
+            for c in range(4):
+                scores[chosen[c]] = dots[c]
+
+    cdef Py_ssize_t decide(
+        self, const Doubt* doubts, Py_ssize_t count, Coded* coded, Doubt* unsure, int thread
+    ) noexcept nogil:
+        """Label a batch by its leaders. List the rows that have rivals left, and return their number."""
+        cdef float share = rounding_share(self.rows.n_features)
+        cdef int leaders[GAP_BATCH]
+        cdef Py_ssize_t r, i, n_unsure = 0
+        cdef uint64_t closed
+        cdef float* scores
+        for r in range(count):
+            if not coded[r].norm < LARGEST_NORM:
+                coded[r].reach = NAN
+            coded[r].error += share * coded[r].reach
+            leaders[r] = self.tables.find_leader(self.scores_of(r, thread), coded[r])
+        for r in range(count):
+            i, scores = doubts[r].row, self.scores_of(r, thread)
+            closed = self.every_center & self.tables.renew(
+                self.gaps + i * self.tables.stride if self.bounded else scores, scores, coded[r],
+                self.labels[i] if self.bounds_hold else leaders[r], leaders[r],
+            )
+            self.labels[i] = leaders[r]
+            if self.bounded:
+                self.lengths[i] = coded[r].reach * (1 + share)
+            unsure[n_unsure] = Doubt(i, closed)
+            n_unsure += (closed & (closed - 1) != 0) | (not coded[r].reach >= 0)
+        return n_unsure
+
+    cdef void settle(self, Doubt doubt, int thread) noexcept nogil:
+        """The other gaps stay true, since the winner is at least as near as the leader."""
+        cdef int candidates[MAX_GAPS + LIST_SLACK]
+        cdef double distances[MAX_GAPS]
+        cdef Py_ssize_t c, count = list_bits(doubt.centers, 0, candidates) - &candidates[0]
+        cdef Verdict verdict = self.judge(doubt.row, candidates, count, thread, distances)
+        self.labels[doubt.row] = verdict.label
+        for c in range(count if self.bounded else 0):
+            self.gaps[doubt.row * self.tables.stride + candidates[c]] = self.tables.exact_gap(
+                distances[c], verdict.distance
+            )

@@ -1,0 +1,150 @@
+# A row's gaps: for each centre, a lower bound on how far its score, |c|^2 - 2 x.c, lies above that
+# of the row's own centre a. A gap is linear in x, so what two centres have in common cancels:
+#
+# - If the row was stored with an error e, the gap to c is off by at most 2|e||c - a|.
+# - If c and a move by u and v, it falls by at most 2|x||u - v|, less what |c|^2 - |a|^2 gains.
+#
+# The tables for both are made in float64. Anything too large for float32 becomes NaN, which leaves
+# a gap in doubt.
+
+cdef enum:
+    MAX_GAPS = 64  # one bit each
+
+# A gap counts only above this share of the squares that it comes from, which the referee rounds.
+cdef double REFEREE_SHARE = 2.0 ** -35
+cdef float SCORE_SHARE = 16 * ROUNDING  # the few float32 steps from an exact dot product to a gap
+
+
+@cython.final
+cdef class GapTables(Job):
+    cdef Frame frame
+    cdef ShortPoints points
+    cdef const Centers* centers
+    cdef Py_ssize_t stride, words
+    cdef bint for_bytes  # whether the rows are bytes, which are rotated and offset
+    cdef bint following  # whether `previous` holds the centres that these have moved from
+    cdef double* previous
+    cdef double* moves
+    cdef double norms[MAX_GAPS]
+    cdef double old_norms[MAX_GAPS]
+    cdef float low_norms[MAX_GAPS]
+    cdef float lengths[MAX_GAPS]
+    cdef float* apart   # [a, c]: 2|c - a|
+    cdef float* swings  # 2|u - v|
+    cdef float* drifts  # what |c|^2 - |a|^2 gained
+    cdef float short_error
+    cdef float center_share  # times |x||c|, it covers what the centre's error does to a score
+    cdef Scratch framed
+
+    def __init__(self, Rows rows, team, Frame frame, Py_ssize_t k, bint for_bytes):
+        cdef Py_ssize_t j, d = rows.n_features
+        self.frame, self.stride, self.words = frame, round_up(k, LANES), ceil_div(d, 4)
+        self.for_bytes, self.short_error = for_bytes, short_error(4 * self.words)
+        self.center_share = 2 * (self.short_error + SCORE_SHARE) * (1 + 2 * rounding_share(d))
+        self.points = short_points_in(
+            self.reserve_zeros("points", short_points_size(k, self.words)), k, self.words
+        )
+        self.previous = <double*> self.reserve("previous", 2 * k * d * sizeof(double))
+        self.moves = self.previous + k * d
+        self.apart = <float*> self.reserve_zeros("pairs", 3 * k * self.stride * sizeof(float))
+        self.swings, self.drifts = self.apart + k * self.stride, self.apart + 2 * k * self.stride
+        self.framed = self.reserve_each("framed", 2 * padded_size(self.words) * sizeof(float))
+        memset(self.framed.memory, 0, self.n_threads * self.framed.stride)
+        for j in range(k, self.stride):
+            self.low_norms[j] = NAN
+
+    cdef int load(self, const Centers* centers, bint following) except -1:
+        cdef double size = centers.count * centers.n_features
+        self.centers, self.following = centers, following
+        self.parallel(<Task> GapTables.load_center, centers.count, 2 * size)
+        return self.parallel(<Task> GapTables.load_pairs, centers.count, size * centers.count / 4)
+
+    cdef void load_center(self, Py_ssize_t j, int thread) noexcept nogil:
+        cdef Py_ssize_t f, d = self.rows.n_features
+        cdef const double* center = self.centers.values + j * d
+        cdef float* framed = <float*> area(self.framed, thread)
+        cdef double norm = dense_distance(center, self.frame.origin, d) * self.frame.scale * self.frame.scale
+        cdef float* values = framed + self.for_bytes * padded_size(self.words)
+        cdef Ahead nothing = Ahead(NULL, NULL)
+        self.frame.place(center, 1, framed)
+        if self.for_bytes:
+            rotate_point(framed, self.words, values, &nothing)
+        set_short_center(self.points, j, values, norm, self.for_bytes * ROW_CODING.offset)
+        self.old_norms[j], self.norms[j] = self.norms[j], norm if norm < LARGEST_NORM else NAN
+        self.low_norms[j], self.lengths[j] = self.norms[j] * (1 - SCORE_SHARE), sqrt(self.norms[j])
+        for f in range(d if self.following else 0):
+            self.moves[j * d + f] = center[f] - self.previous[j * d + f]
+        memcpy(self.previous + j * d, center, d * sizeof(double))
+
+    cdef void load_pairs(self, Py_ssize_t a, int _thread) noexcept nogil:
+        cdef Py_ssize_t c, there, back, d = self.rows.n_features
+        cdef const double* centers = self.centers.values
+        cdef double gain, rounding
+        for c in range(a):
+            there, back = a * self.stride + c, c * self.stride + a
+            self.apart[there] = self.apart[back] = self.twice_apart(centers + a * d, centers + c * d)
+            if self.following:
+                self.swings[there] = self.twice_apart(self.moves + a * d, self.moves + c * d)
+                self.swings[back] = self.swings[there]
+                gain = (self.norms[c] - self.old_norms[c]) - (self.norms[a] - self.old_norms[a])
+                rounding = SCORE_SHARE * fabs(gain) + REFEREE_SHARE * (
+                    self.norms[c] + self.old_norms[c] + self.norms[a] + self.old_norms[a]
+                )
+                self.drifts[there], self.drifts[back] = gain - rounding, -gain - rounding
+
+    cdef inline float twice_apart(self, const double* a, const double* b) noexcept nogil:
+        return self.frame.as_length(dense_distance(a, b, self.rows.n_features)) * (2 * WIDER)
+
+    cdef inline uint64_t loosen(self, float* gaps, int own, float length) noexcept nogil:
+        """Follow the centres' moves. Return a bit for each gap that has closed, as `own`'s always has."""
+        cdef const float* swings = self.swings + own * self.stride
+        cdef const float* drifts = self.drifts + own * self.stride
+        cdef Vec[float] left
+        cdef Py_ssize_t v
+        cdef uint64_t closed = 0
+        for v in range(self.stride // LANES):
+            left = load(gaps + v * LANES) * splat[float](NARROWER) + load(drifts + v * LANES)
+            left = left - splat[float](length) * load(swings + v * LANES)
+            store(gaps + v * LANES, left)
+            closed |= <uint64_t> lanes_not_above(left, splat[float](0)) << v * LANES
+        return closed
+
+    cdef inline int find_leader(self, float* scores, Coded row) noexcept nogil:
+        """Turn dot products into the lowest possible scores, but for the row's own error."""
+        cdef float rounding = self.center_share * row.reach
+        cdef Vec[float] lows, least = splat[float](INFINITY)
+        cdef Py_ssize_t v, n_vectors = self.stride // LANES
+        for v in range(n_vectors):
+            lows = load(scores + v * LANES) - load(self.points.biases + v * LANES)
+            lows = lows * load(self.points.steps + v * LANES) * splat[float](-2 * row.step)
+            lows = lows + load(&self.low_norms[v * LANES])
+            lows = lows - splat[float](rounding) * load(&self.lengths[v * LANES])
+            store(scores + v * LANES, lows)
+            least = minimum(lows, least)
+        return lowest_bit(not_above(scores, n_vectors, min_of(least)))
+
+    cdef inline uint64_t renew(
+        self, float* gaps, const float* lows, Coded row, int own, int leader
+    ) noexcept nogil:
+        """Make the gaps relative to the leader, and return the closed ones. An unmeasured low is infinite."""
+        cdef const float* apart = self.apart + leader * self.stride
+        cdef float length = self.lengths[leader]
+        cdef float spread = length * (self.center_share * row.reach + SCORE_SHARE * length)
+        cdef float high = lows[leader] + spread + spread
+        high += <float> REFEREE_SHARE * row.norm + TINY
+        cdef float lead = 0 if own == leader else lows[own] - high - row.error * apart[own]
+        cdef Vec[float] low, carried, renewed
+        cdef Py_ssize_t v
+        cdef uint64_t closed = 0
+        for v in range(self.stride // LANES):
+            low = load(lows + v * LANES)
+            carried = load(gaps + v * LANES) * splat[float](NARROWER) + splat[float](lead)
+            renewed = low - splat[float](high) - splat[float](row.error) * load(apart + v * LANES)
+            renewed = where_less(splat[float](FLT_MAX), low, carried, renewed)
+            store(gaps + v * LANES, renewed)
+            closed |= <uint64_t> lanes_not_above(renewed, splat[float](0)) << v * LANES
+        return closed
+
+    cdef inline float exact_gap(self, double distance, double least) noexcept nogil:
+        cdef double gap = (distance * (1 - REFEREE_SHARE) - least) * self.frame.scale * self.frame.scale
+        return <float> gap * NARROWER - TINY if 2 * TINY < gap < LARGEST_NORM else -INFINITY
