@@ -4,12 +4,29 @@
 
 cdef enum:
     GAP_BATCH = 32       # rows scored before any is decided, so that their steps overlap
-    BYTE_ROWS_AHEAD = 4  # a byte row is fetched this many rows before it is needed
+    BYTE_ROWS_AHEAD = 8  # a byte row is fetched this many rows before it is needed
 
 
 cdef struct Doubt:
     Py_ssize_t row
     uint64_t centers
+
+
+cdef inline uint64_t multiply_some(
+    const int* row, bint of_bytes, ShortPoints points, uint64_t centers, int count, float* scores,
+    Ahead* ahead,
+) noexcept nogil:
+    """Take the first `count` centres, repeating the last if there are fewer. Return the rest."""
+    cdef uint64_t last = <uint64_t> 1 << highest_bit(centers)
+    cdef int chosen[4]
+    cdef float dots[4]
+    cdef int c
+    for c in range(count):
+        chosen[c], centers = lowest_bit(centers | last), centers & (centers - 1)
+    short_dots(row, of_bytes, points, chosen, count, dots, ahead)
+    for c in range(count):
+        scores[chosen[c]] = dots[c]
+    return centers
 
 
 @cython.final
@@ -118,6 +135,7 @@ cdef class GapLabeler(FramedLabeler):
         cdef const int* bytes = self.byte_rows.bytes
         cdef Ahead ahead = Ahead(<char*> (bytes + upcoming * words), <char*> (bytes + (upcoming + 1) * words))
         prefetch(ahead.end - 1)
+        prefetch(self.byte_rows.coded + upcoming)
         self.multiply(bytes + doubt.row * words, True, doubt.centers, scores, ahead)
         return self.byte_rows.coded[doubt.row]
 
@@ -137,24 +155,13 @@ cdef class GapLabeler(FramedLabeler):
         self, const int* row, bint of_bytes, uint64_t centers, float* scores, Ahead ahead
     ) noexcept nogil:
         """Write the row's dot products with these centres, and minus infinity for the rest."""
-        cdef ShortPoints points = self.tables.points
-        cdef uint64_t last = <uint64_t> 1 << highest_bit(centers)  # fills what is left of the last four
-        cdef int chosen[4]
-        cdef float dots[4]
-        cdef Py_ssize_t c
-        for c in range(self.tables.stride // LANES):
-            store(scores + c * LANES, splat[float](-INFINITY))
-        while centers:
-            for c in range(4):
-                chosen[c] = lowest_bit(centers | last)
-                centers &= centers - 1
-            if chosen[1] == chosen[2]:
-                short_dots(row, of_bytes, points, chosen, 2, dots, &ahead)
-                scores[chosen[0]], scores[chosen[1]] = dots[0], dots[1]
-                return
-            short_dots(row, of_bytes, points, chosen, 4, dots, &ahead)
-            for c in range(4):
-                scores[chosen[c]] = dots[c]
+        cdef Py_ssize_t v
+        for v in range(self.tables.n_vectors):
+            store(scores + v * LANES, splat[float](-INFINITY))
+        while bit_count(centers) > 2:
+            centers = multiply_some(row, of_bytes, self.tables.points, centers, 4, scores, &ahead)
+        if centers:
+            multiply_some(row, of_bytes, self.tables.points, centers, 2, scores, &ahead)
 
     cdef Py_ssize_t decide(
         self, const Doubt* doubts, Py_ssize_t count, Coded* coded, Doubt* unsure, int thread

@@ -8,7 +8,8 @@
 # a gap in doubt.
 
 cdef enum:
-    MAX_GAPS = 64  # one bit each
+    MAX_GAPS = 64     # one bit each
+    GAPS_AHEAD = 512  # the gaps are read in order, and fetched this many early
 
 # A gap counts only above this share of the squares that it comes from, which the referee rounds.
 cdef double REFEREE_SHARE = 2.0 ** -35
@@ -20,7 +21,7 @@ cdef class GapTables(Job):
     cdef Frame frame
     cdef ShortPoints points
     cdef const Centers* centers
-    cdef Py_ssize_t stride, words
+    cdef Py_ssize_t n_vectors, stride, words
     cdef bint for_bytes  # whether the rows are bytes, which are rotated and offset
     cdef bint following  # whether `previous` holds the centres that these have moved from
     cdef double* previous
@@ -39,6 +40,7 @@ cdef class GapTables(Job):
     def __init__(self, Rows rows, team, Frame frame, Py_ssize_t k, bint for_bytes):
         cdef Py_ssize_t j, d = rows.n_features
         self.frame, self.stride, self.words = frame, round_up(k, LANES), ceil_div(d, 4)
+        self.n_vectors = self.stride // LANES
         self.for_bytes, self.short_error = for_bytes, short_error(4 * self.words)
         self.center_share = 2 * (self.short_error + SCORE_SHARE) * (1 + 2 * rounding_share(d))
         self.points = short_points_in(
@@ -102,7 +104,8 @@ cdef class GapTables(Job):
         cdef Vec[float] left
         cdef Py_ssize_t v
         cdef uint64_t closed = 0
-        for v in range(self.stride // LANES):
+        for v in range(self.n_vectors):
+            prefetch(gaps + v * LANES + GAPS_AHEAD)
             left = load(gaps + v * LANES) * splat[float](NARROWER) + load(drifts + v * LANES)
             left = left - splat[float](length) * load(swings + v * LANES)
             store(gaps + v * LANES, left)
@@ -113,15 +116,15 @@ cdef class GapTables(Job):
         """Turn dot products into the lowest possible scores, but for the row's own error."""
         cdef float rounding = self.center_share * row.reach
         cdef Vec[float] lows, least = splat[float](INFINITY)
-        cdef Py_ssize_t v, n_vectors = self.stride // LANES
-        for v in range(n_vectors):
+        cdef Py_ssize_t v
+        for v in range(self.n_vectors):
             lows = load(scores + v * LANES) - load(self.points.biases + v * LANES)
             lows = lows * load(self.points.steps + v * LANES) * splat[float](-2 * row.step)
             lows = lows + load(&self.low_norms[v * LANES])
             lows = lows - splat[float](rounding) * load(&self.lengths[v * LANES])
             store(scores + v * LANES, lows)
             least = minimum(lows, least)
-        return lowest_bit(not_above(scores, n_vectors, min_of(least)))
+        return lowest_bit(not_above(scores, self.n_vectors, min_of(least)))
 
     cdef inline uint64_t renew(
         self, float* gaps, const float* lows, Coded row, int own, int leader
@@ -136,7 +139,7 @@ cdef class GapTables(Job):
         cdef Vec[float] low, carried, renewed
         cdef Py_ssize_t v
         cdef uint64_t closed = 0
-        for v in range(self.stride // LANES):
+        for v in range(self.n_vectors):
             low = load(lows + v * LANES)
             carried = load(gaps + v * LANES) * splat[float](NARROWER) + splat[float](lead)
             renewed = low - splat[float](high) - splat[float](row.error) * load(apart + v * LANES)

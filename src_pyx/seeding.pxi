@@ -54,10 +54,7 @@ cdef class Seeder(Job):
         cdef Py_ssize_t t, block
         cdef double total, best = INFINITY
         self.load_points(1 if self.winner >= 0 else 0, self.n_trials + 1)
-        self.parallel(
-            <Task> Seeder.try_blocks, ceil_div(self.n_blocks, self.blocks_per_task),
-            self.rows.n_samples * self.cycles_per_row,
-        )
+        self.try_trials()
         for t in range(self.n_trials):
             total = 0
             for block in range(self.n_blocks):
@@ -72,6 +69,14 @@ cdef class Seeder(Job):
             self.cumulative[block] = total
         self.point_rows[0] = self.point_rows[1 + self.winner]
         return self.point_rows[0]
+
+    cdef int try_trials(self) except -1:
+        return self.each_task(<Task> Seeder.try_blocks)
+
+    @cython.final
+    cdef int each_task(self, Task task) except -1:
+        cdef Py_ssize_t n_tasks = ceil_div(self.n_blocks, self.blocks_per_task)
+        return self.parallel(task, n_tasks, self.rows.n_samples * self.cycles_per_row)
 
     cdef Py_ssize_t find(self, double target) noexcept:
         """The first row at which the running potential reaches `target`; never one of weight 0."""

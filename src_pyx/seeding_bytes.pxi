@@ -1,8 +1,16 @@
-# Seeding with many features: the byte rows show which trials cannot be a row's closest centre,
-# and only the others are measured, by the referee. The potentials are therefore the exact ones.
+# Seeding with many features. The byte rows show which trials cannot be a row's closest centre, and
+# bound what each trial gains. Only the trials that may gain most are measured, by the referee, on
+# the rows that they may take. So the winner and its potentials are the exact ones.
 
 cdef enum:
     MAX_BYTE_TRIALS = 32  # one bit each
+
+# Of the potential: a trial that loses by less might still win by rounding.
+cdef double CLOSE_GAIN = 1e-9
+
+
+cdef struct Gain:
+    double least, most
 
 
 @cython.final
@@ -10,6 +18,8 @@ cdef class ByteSeeder(DenseSeeder):
     cdef ByteRows byte_rows
     cdef BytePanels panels
     cdef unsigned* closer  # for each row, a bit for each trial that is closer than `closest`
+    cdef Gain* gains       # [block, trial]
+    cdef unsigned contenders
 
     def __init__(self, Rows rows, team, Py_ssize_t max_trials, ByteRows byte_rows):
         if max_trials > MAX_BYTE_TRIALS or not byte_rows.kept:
@@ -17,6 +27,7 @@ cdef class ByteSeeder(DenseSeeder):
         self.byte_rows = byte_rows
         self.panels = BytePanels(rows, team, byte_rows, max_trials)
         self.closer = <unsigned*> self.reserve("closer", rows.n_samples * sizeof(unsigned))
+        self.gains = <Gain*> self.reserve("gains", self.n_blocks * max_trials * sizeof(Gain))
         self.cycles_per_row = 20 + rows.n_features / 4.0
 
     cdef int load_points(self, Py_ssize_t start, Py_ssize_t stop) except -1:
@@ -27,48 +38,103 @@ cdef class ByteSeeder(DenseSeeder):
             self.panels.load(self.points + self.rows.n_features, self.n_trials, NULL)
         return 0
 
+    cdef int try_trials(self) except -1:
+        cdef Gain totals[MAX_BYTE_TRIALS]
+        cdef Py_ssize_t block, t
+        cdef double surest = 0
+        if self.winner >= 0:
+            self.each_task(<Task> ByteSeeder.estimate_blocks)
+            memset(totals, 0, sizeof(totals))
+            for t in range(self.n_trials):
+                for block in range(self.n_blocks):
+                    totals[t].least += self.gains[block * self.max_trials + t].least
+                    totals[t].most += self.gains[block * self.max_trials + t].most
+                surest = max(surest, totals[t].least)
+            surest -= CLOSE_GAIN * self.cumulative[self.n_blocks - 1]
+            self.contenders = 0
+            for t in range(self.n_trials):
+                self.contenders |= <unsigned> (not totals[t].most < surest) << t
+        return Seeder.try_trials(self)
+
+    cdef void estimate_blocks(self, Py_ssize_t task, int thread) noexcept nogil:
+        cdef Py_ssize_t block, first = task * self.blocks_per_task
+        for block in range(first, min(first + self.blocks_per_task, self.n_blocks)):
+            self.settle(block, thread)
+            self.screen(block * self.block, self.block_end(block))
+            self.estimate(block, self.gains + block * self.max_trials)
+
+    cdef inline Py_ssize_t list_closer(self, Py_ssize_t block, unsigned trials, int* listed) noexcept nogil:
+        cdef Py_ssize_t i, count = 0
+        for i in range(block * self.block, self.block_end(block)):
+            listed[count] = i
+            count += self.closer[i] & trials != 0
+        return count
+
+    cdef void estimate(self, Py_ssize_t block, Gain* gains) noexcept nogil:
+        cdef int listed[SEED_BLOCK]
+        cdef Py_ssize_t r, i, t, words = self.byte_rows.words
+        cdef double scale = self.byte_rows.frame.scale, unit = 1 / scale / scale, low, high
+        cdef float slack, share = rounding_share(self.rows.n_features)
+        cdef unsigned trials
+        cdef Refined score
+        cdef Coded coded
+        memset(gains, 0, self.n_trials * sizeof(Gain))
+        for r in range(self.list_closer(block, ~0u, listed)):
+            i = listed[r]
+            trials, coded = self.closer[i], self.byte_rows.coded[i]
+            slack = share * coded.norm + TINY if coded.norm < LARGEST_NORM else NAN
+            while trials:
+                t, trials = lowest_bit(trials), trials & (trials - 1)
+                score = self.panels.refine(self.byte_rows.bytes + i * words, coded, t)
+                low = larger(score.low - score.error + coded.norm - slack, 0) * unit
+                high = smaller(score.high + score.error + coded.norm + slack, INFINITY) * unit
+                gains[t].least += self.rows.weight(i) * max(0.0, self.closest[i] - high)
+                gains[t].most += self.rows.weight(i) * max(0.0, self.closest[i] - low)
+                self.closer[i] &= ~(<unsigned> (low > self.closest[i]) << t)
+
     cdef inline double measure(self, const double* row, Py_ssize_t point) noexcept nogil:
         cdef Py_ssize_t d = self.rows.n_features
         return dense_distance(row, self.points + point * d, d)
 
+    cdef inline const double* read_listed(
+        self, const int* listed, Py_ssize_t r, Py_ssize_t count, int thread
+    ) noexcept nogil:
+        if r + 1 < count:
+            self.rows.request(listed[r + 1])
+        return self.rows.row(listed[r], self.row_buffer(thread)).values
+
     cdef void settle(self, Py_ssize_t block, int thread) noexcept nogil:
         cdef int listed[SEED_BLOCK]
-        cdef Py_ssize_t i, r, count = 0
-        for i in range(block * self.block, self.block_end(block)):
-            listed[count] = i
-            count += self.closer[i] >> self.winner & 1
+        cdef Py_ssize_t r, count = self.list_closer(block, 1u << self.winner, listed)
         for r in range(count):
-            if r + 1 < count:
-                self.rows.request(listed[r + 1])
-            i = listed[r]
-            self.closest[i] = self.measure(self.rows.row(i, self.row_buffer(thread)).values, 0)
-            self.closer[i] = 0
+            self.closest[listed[r]] = self.measure(self.read_listed(listed, r, count, thread), 0)
+            self.closer[listed[r]] = 0
 
     cdef void try_block(self, Py_ssize_t block, double* potentials, int thread) noexcept nogil:
-        cdef Py_ssize_t i, r, t, count = 0, start = block * self.block, stop = self.block_end(block)
+        cdef Py_ssize_t i, r, t, count, start = block * self.block, stop = self.block_end(block)
+        cdef bint unopposed = self.contenders & (self.contenders - 1) == 0
         cdef int listed[SEED_BLOCK]
-        cdef double unchanged = 0, distance
+        cdef double unchanged = 0, distance = 0
         cdef const double* row
+        cdef unsigned trials
         if self.winner < 0:
             potentials[0] = self.open_block(start, stop, thread)
             return
-        self.settle(block, thread)
-        self.screen(start, stop)
+        count = self.list_closer(block, self.contenders, listed)
         for i in range(start, stop):
-            listed[count] = i
-            count += self.closer[i] != 0
-            unchanged += (self.closer[i] == 0) * self.rows.weight(i) * self.closest[i]
+            unchanged += (self.closer[i] & self.contenders == 0) * self.rows.weight(i) * self.closest[i]
         for t in range(self.n_trials):
-            potentials[t] = unchanged
+            potentials[t] = unchanged if self.contenders >> t & 1 else INFINITY
         for r in range(count):
-            if r + 1 < count:
-                self.rows.request(listed[r + 1])
-            i = listed[r]
-            row = self.rows.row(i, self.row_buffer(thread)).values
-            for t in range(self.n_trials):
+            i, row, trials = listed[r], self.read_listed(listed, r, count, thread), self.contenders
+            while trials:
+                t, trials = lowest_bit(trials), trials & (trials - 1)
                 distance = self.measure(row, 1 + t) if self.closer[i] >> t & 1 else INFINITY
                 self.closer[i] &= ~(<unsigned> (distance >= self.closest[i]) << t)
-                potentials[t] += self.rows.weight(i) * min(distance, self.closest[i])
+                distance = min(distance, self.closest[i])
+                potentials[t] += self.rows.weight(i) * distance
+            if unopposed:  # settled now, the row need not be read again
+                self.closest[i], self.closer[i] = distance, 0
 
     cdef double open_block(self, Py_ssize_t start, Py_ssize_t stop, int thread) noexcept nogil:
         """The first round, which has nothing to screen with. It makes the byte rows."""

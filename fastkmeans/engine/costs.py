@@ -97,7 +97,7 @@ class Costs(NamedTuple):
         packed = max(0, 1 - spare / (4 * d * n)) if kept else 0
         in_floats = (d + 3.3) / 12.5
         if path == "shorts":  # its finalists are screened again in float32
-            cost += screened * (d + 11) / 22.5 + visited * (9 + 0.5 * d)
+            cost += screened * (d + 11) / 22.5 + visited * (7 + 0.38 * d)
             cost += finalists * (in_floats + (18 + 2.5 * d) / k)
         else:
             cost += (screened + visited) * in_floats
@@ -114,11 +114,11 @@ class Costs(NamedTuple):
         kept = (1 + corners * relative_width) ** dimension
         return float(min(self.k, kept, 2.7 * (kept - 1)))  # a tile that keeps one screens none
 
-    def per_pass(self, path: str, passes: int) -> float:
-        """The mean of so many passes, on data of which nothing is known yet."""
+    def expected(self, path: str, passes: int) -> float:
+        """Setup and so many passes, on data of which nothing is known yet."""
         k = self.k
         if path == "referee":
-            return self.of_pass(path, Effort(0, 0, k))
+            return passes * self.of_pass(path, Effort(0, 0, k))
         if path == "tiles":
             effort, left_by_bounds = Effort(self.tile_candidates(self.d)), 1.0
         elif path == "bytes":
@@ -128,15 +128,14 @@ class Costs(NamedTuple):
             left_by_bounds = 1.0
         else:
             effort, left_by_bounds = Effort(k, 0.03 * k), 0.85
-        share = (1 + (passes - 1) * left_by_bounds) / passes
-        return share * self.of_pass(path, effort, passes > 1)
+        full_passes = 1 + (passes - 1) * left_by_bounds
+        return self.setup(path) + full_passes * self.of_pass(path, effort, passes > 1)
 
     def cheapest(self, paths: tuple[str, ...], passes: int) -> str:
-        """For its setup and up to a run's passes."""
         passes = max(1, min(passes, HORIZON))
         return min(
             (path for path in paths if self.allows(path) and self.has_room_for(path, passes)),
-            key=lambda path: self.setup(path) + passes * self.per_pass(path, passes),
+            key=lambda path: self.expected(path, passes),
         )
 
     def table_pays(self, n_stored: int) -> bool:

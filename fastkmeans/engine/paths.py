@@ -151,9 +151,10 @@ class Pathfinder:
         few = Dataset(self.data.take(np.arange(PROBE_ROWS) * (self.costs.n // PROBE_ROWS)), 1)
         few.team = self.data.team
         counts = self._open(few, np.empty(PROBE_ROWS, np.int32), passes=1).label(centers)
-        # Centres start at their hardest to tell apart, and later passes have bounds.
-        tolerance = CLEAR_LOSS**2 if self.passes_left > 1 else 1
-        return self._cost(counts, PROBE_ROWS) > tolerance * self._steady_cost(self._finer())
+        cost, finer = self._cost(counts, PROBE_ROWS), self._finer()
+        if self.passes_left > 1:  # centres start at their hardest to tell apart, and without bounds
+            return cost > CLEAR_LOSS**2 * self._steady_cost(finer)
+        return cost + self.costs.setup(self.path) > self.costs.expected(finer, 1)
 
     def _open(self, data: Dataset, labels: Labels, passes: int) -> "Labeler":
         kernels, costs, path, reused = data.kernels, self.costs, self.path, passes > 1
