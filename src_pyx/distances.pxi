@@ -143,8 +143,9 @@ cdef class AllDistances(CenterJob):
 
     cdef void measure_sparse(self, Py_ssize_t i, double* squares, int thread) noexcept nogil:
         cdef Row row = self.rows.row(i, self.row_buffer(thread))
-        cdef double norms, norm = sparse_dots(self.rows, i, row, 1, self.table, squares)
+        cdef double norms, norm = row_norm(row)
         cdef Py_ssize_t j
+        sparse_dots(self.rows, i, row.values, self.table, squares)
         for j in range(self.centers.count):
             norms = norm + self.centers.norms[j]
             squares[j] = norms - 2 * squares[j]

@@ -8,6 +8,7 @@ cdef enum:
     FRAME_RUN = 256     # values framed at a time: the origin is repeated to this length
 
 cdef float ROUNDING = 2.0 ** -24  # float32's unit roundoff
+cdef float SCORE_SHARE = 16 * ROUNDING  # covers the few steps from a dot product to a score
 cdef float TINY = 2.0 ** -80      # covers whatever underflows in a framed squared distance
 cdef float LARGEST_NORM = 1e30    # a greater squared length could make a dot product overflow
 cdef float WIDER = 1 + 2.0 ** -21, NARROWER = 1 - 2.0 ** -21  # round a bound outwards

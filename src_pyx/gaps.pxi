@@ -11,10 +11,6 @@ cdef enum:
     MAX_GAPS = 64     # one bit each
     GAPS_AHEAD = 512  # the gaps are read in order, and fetched this many early
 
-# A gap counts only above this share of the squares that it comes from, which the referee rounds.
-cdef double REFEREE_SHARE = 2.0 ** -35
-cdef float SCORE_SHARE = 16 * ROUNDING  # the few float32 steps from an exact dot product to a gap
-
 
 @cython.final
 cdef class GapTables(Job):

@@ -5,10 +5,10 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.exc cimport PyErr_CheckSignals
 from cython cimport floating
 from cython.parallel cimport prange
-from libc.float cimport DBL_MAX, FLT_MAX
+from libc.float cimport DBL_MAX, FLT_MAX, FLT_MIN
 from libc.limits cimport INT_MAX
 from libc.math cimport INFINITY, NAN, fabs, frexp, isfinite, ldexp, nextafterf, sqrt, sqrtf
-from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t, uintptr_t
 from libc.string cimport memcmp, memcpy, memset
 from libcpp.algorithm cimport lower_bound, nth_element, sort
 from libcpp.atomic cimport atomic
@@ -61,6 +61,7 @@ include "seeding_strips.pxi"
 include "seeding_bytes.pxi"
 include "seeding_sparse.pxi"
 include "distances.pxi"
+include "convert.pxi"
 include "csr.pxi"
 include "lengths.pxi"
 include "merging.pxi"

@@ -94,11 +94,10 @@ cdef class SumScreen(Job):
         cdef const double* norms = &self.norms[0]
         cdef const double* factors = &self.factors[0]
         cdef Py_ssize_t f, j, best = 0, ruled_out = 0, k = self.norms.shape[0]
-        cdef double least = INFINITY, norm
+        cdef double least = INFINITY, norm = row_norm(row)
         if k >= DOUBLE_LANES:
-            norm = sparse_dots(self.rows, i, row, 1, Table(<void*> &self.sums[0, 0], k, k), scores)
+            sparse_dots(self.rows, i, row.values, Table(<void*> &self.sums[0, 0], k, k), scores)
         else:  # a vector would read past the end of the sums
-            norm = squared_norm(row.values, row.count)
             memset(scores, 0, k * sizeof(double))
             for f in range(row.count):
                 for j in range(k):

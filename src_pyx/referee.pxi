@@ -6,6 +6,8 @@ cdef double SMALLEST_DISTANCE = 1e-280
 cdef double MAGNIFIER = 2.0 ** 600  # brings the square of any such length into range
 # A difference that is a smaller share than this of its terms is recomputed term by term.
 cdef double CANCELLATION = 1.0 / 256
+# More than the referee's own rounding, as a share of the squares that a distance comes from.
+cdef double REFEREE_SHARE = 2.0 ** -35
 
 
 cdef struct Centers:
@@ -59,6 +61,17 @@ cdef double squared_norm(const double* x, Py_ssize_t d) noexcept nogil:
         total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]))
     for f in range(f, d):
         total += x[f] * x[f]
+    return total
+
+
+cdef inline double row_norm(Row row) noexcept nogil:
+    """For a row that may well be short."""
+    cdef double total = 0
+    cdef Py_ssize_t f
+    if row.count >= 8 * DOUBLE_LANES:
+        return squared_norm(row.values, row.count)
+    for f in range(row.count):
+        total += row.values[f] * row.values[f]
     return total
 
 

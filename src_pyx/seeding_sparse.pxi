@@ -49,7 +49,8 @@ cdef class SparseSeeder(Seeder):
         memset(sums, 0, (n_trials + 1) * sizeof(double))
         for i in range(block * self.block, self.block_end(block)):
             row = self.rows.row(i, self.row_buffer(thread))
-            norm = sparse_dots(self.rows, i, row, 1, self.table, dots)
+            norm = row_norm(row)
+            sparse_dots(self.rows, i, row.values, self.table, dots)
             closest, weight = self.closest[i], self.rows.weight(i)
             for p in range(n_trials + 1):
                 distance = norm + point_norms[p] - 2 * dots[p]

@@ -116,7 +116,7 @@ cdef class ClusterSums(Job):
     cdef const double[:, ::1] centers
     cdef int* counted       # the cluster in whose sums each row is, or -1
     cdef double* sums       # [stripe, cluster]: Totals, then d sums
-    cdef double* anchors    # dense rows
+    cdef double* anchors    # dense rows; for sparse ones, the origin
     cdef int* anchor_rows   # sparse rows: a row's number, or -1 for the origin
     cdef Scratch work_areas, batches
     cdef uint64_t random    # for drawing anchors
@@ -137,7 +137,8 @@ cdef class ClusterSums(Job):
         self.group = items_per_task(self.n_stripes * self.width, 1)
         self.counted = <int*> self.reserve("counted", n * sizeof(int))
         self.sums = <double*> self.reserve("sums", self.n_stripes * self.stripe_size() * 8)
-        self.anchors = <double*> self.reserve("anchors", 0 if rows.sparse else k * d * 8)
+        self.anchors = <double*> self.reserve("anchors", (1 if rows.sparse else k) * d * 8)
+        memset(self.anchors, 0, rows.sparse * d * 8)
         self.anchor_rows = <int*> self.reserve("anchor rows", k * sizeof(int))
         self.work_areas = self.reserve_each("work", (self.width + d * rows.sparse) * sizeof(double))
         self.batches = self.reserve_each("batches", 4 * FRAME_RUN * sizeof(double))
@@ -285,7 +286,6 @@ cdef class ClusterSums(Job):
         if not self.rows.sparse:
             return self.anchors + j * self.rows.n_features
         if self.anchor_rows[j] < 0:
-            memset(expanded, 0, self.rows.n_features * sizeof(double))
-        else:
-            self.rows.expand(self.anchor_rows[j], self.row_buffer(thread), expanded)
+            return self.anchors
+        self.rows.expand(self.anchor_rows[j], self.row_buffer(thread), expanded)
         return expanded

@@ -174,7 +174,7 @@ cdef class Moments(ClusterSums):
             for f in range(d):
                 new[f] = <float> new[f]
 
-        cdef Gaps gaps = measure_gaps(sums, min(1 / weight, DBL_MAX), anchor, center, new, d)
+        cdef Gaps gaps = measure_gaps(sums, 1 / weight, anchor, center, new, d)
         cluster.weight, cluster.shift = weight, gaps.shift
         cluster.scatter = max(totals.squares - weight * gaps.anchor, 0.0)
         cluster.inertia = cluster.scatter + weight * gaps.center

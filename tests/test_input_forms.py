@@ -5,10 +5,13 @@ import oracle
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn.cluster
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from fastkmeans import KMeans, kmeans_plusplus
+from fastkmeans.engine.floats import as_floats
+from fastkmeans.engine.overrides import forced
 
 pytestmark = pytest.mark.kernels
 
@@ -58,6 +61,45 @@ def test_dense_forms(X, form):
 def test_other_types_become_float64(X, kind):
     given = X.tolist() if kind is list else X.astype(kind)
     oracle.assert_identical(fit(given), fit(np.array(given, np.float64)))
+
+
+@pytest.mark.usefixtures("target")
+@pytest.mark.parametrize("kind", ["f4", "f8", "i8", "i4", "u1", "i2"])
+@pytest.mark.parametrize("form", ["Fortran order", "strided rows", "negative strides", "unaligned"])
+@pytest.mark.parametrize("shape", [(7001, 5), (13, 3001), (40_000, 1)])
+def test_large_arrays_are_converted_as_numpy_would(rng, kind, form, shape):
+    X = rng.uniform(-100 * (kind != "u1"), 200, shape).astype(kind)
+    with forced(threads=3):
+        converted = as_floats(DENSE_FORMS[form](X))
+    assert converted.flags.c_contiguous
+    assert_array_equal(converted, X.astype("f4" if kind == "f4" else "f8"), strict=True)
+
+
+@pytest.mark.parametrize("last", [(1, 2.5), [True, "2.5"], np.array([1, 2.5]), [np.int8(1), 2.5]])
+def test_lists_of_any_numbers(last):
+    model = KMeans(2, init="first").fit([[0.0, -3], last])
+    assert model.cluster_centers_.tolist() == [[0, -3], [1, 2.5]]
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [([1], "inhomogeneous"), ([1, 2, 3], "inhomogeneous"), ([1, None], "NaN"), ([1, "a"], "'a'")],
+)
+def test_lists_with_a_bad_row(last, message):
+    with pytest.raises(ValueError, match=message):
+        KMeans(1).fit([[0.0, 1.0], last])
+
+
+@pytest.mark.parametrize(
+    "kinds", ["f4 f4", "f4 i2", "f4 i8", "u1 u8", "f2 f2", "f4 bool", "Int8 f4"]
+)
+def test_frames_take_the_type_that_scikit_learn_gives_them(kinds):
+    frame = pd.DataFrame({"a": [0, 1], "b": [1, 0]}).astype(
+        dict(zip("ab", kinds.split(), strict=True))
+    )
+    model, expected = KMeans(1).fit(frame), sklearn.cluster.KMeans(1).fit(frame)
+    assert_array_equal(model.cluster_centers_, expected.cluster_centers_, strict=True)
+    assert model.feature_names_in_.tolist() == ["a", "b"]
 
 
 def test_read_only_memory_maps(X, tmp_path):

@@ -122,6 +122,7 @@ def test_a_thousand_fits_leak_nothing(as_input, rng):
             with suppress(ValueError):
                 KMeans(3, init="first").fit(bad)
         gc.collect()
+        sys._clear_type_cache()  # it keeps up to 4,096 attribute names
         return tracemalloc.get_traced_memory()[0], sys.getrefcount(good), sys.getrefcount(weights)
 
     with tracing():

@@ -44,6 +44,9 @@ class ColumnSorter:
     def inspect(self) -> tuple[bool, bool]: ...
     def sort(self) -> tuple[NDArray[np.floating[Any]], _Labels]: ...
 
+class Converter:
+    def fill(self, source: NDArray[Any], kind: int) -> None: ...
+
 class InverseLengths:
     def measure(self) -> _Doubles: ...
 
@@ -65,6 +68,7 @@ class Merger:
 _AllDistances = AllDistances
 _ByteRows = ByteRows
 _ColumnSorter = ColumnSorter
+_Converter = Converter
 _FarthestRows = FarthestRows
 _Frame = Frame
 _InverseLengths = InverseLengths
@@ -95,6 +99,8 @@ class Kernels(Protocol):
     SparseSeeder: Callable[[_Rows, Team, int], _Seeder]
     FarthestRows: Callable[[_Rows, Team], _FarthestRows]
     ColumnSorter: Callable[[_Rows, Team], _ColumnSorter]
+    Converter: Callable[[_Rows, Team], _Converter]
+    read_lists: Callable[[list[Any], _Doubles], bool]
     InverseLengths: Callable[[_Rows, Team], _InverseLengths]
     OwnDistances: Callable[[_Rows, Team], _OwnDistances]
     AllDistances: Callable[[_Rows, Team], _AllDistances]

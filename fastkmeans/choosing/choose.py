@@ -15,7 +15,7 @@ from fastkmeans.choosing.criteria import CRITERION, bend
 from fastkmeans.choosing.sweep import Sweep
 from fastkmeans.choosing.valleys import has_valleys
 from fastkmeans.engine.cosine import METRICS
-from fastkmeans.engine.floats import as_floats
+from fastkmeans.engine.floats import as_floats, is_plain
 from fastkmeans.engine.types import Doubles, Floats, Indices, Labels, Matrix
 
 DEFAULT_ENDS = (16, 32, 64)  # where the default range may stop; a longer one takes longer
@@ -163,22 +163,19 @@ def _checked(
 ) -> tuple[Matrix, Doubles | None, int]:
     """X, its weights and a seed. What is plainly right does not wait for scikit-learn to load."""
     if (
-        type(X) is np.ndarray
-        and X.ndim == 2
-        and X.size
-        and X.dtype.kind in "fiub"
+        is_plain(X)
         and sample_weight is None
         and (random_state is None or (type(random_state) is int and 0 <= random_state < 2**32))
         and metric in tuple(METRICS)
         and (n_jobs is None or (type(n_jobs) is int and n_jobs))
     ):
         random = np.random if random_state is None else np.random.RandomState(random_state)
-        return as_floats(X), None, int(random.randint(2**31))
+        return as_floats(X, n_jobs), None, int(random.randint(2**31))
     from fastkmeans.estimators import inputs, parameters
 
     parameters.check_parameters(
         "choose_k", {"random_state": random_state, "metric": metric, "n_jobs": n_jobs}
     )
-    X = inputs.as_matrix(X)
+    X = inputs.as_matrix(X, n_jobs)
     weights = inputs.as_weights(sample_weight, X.shape[0])
     return X, weights, int(parameters.random_generator(random_state).randint(2**31))

@@ -46,7 +46,8 @@ class Points:
 
     def __getitem__(self, rows: slice | Indices) -> Floats:
         block = self.table.values[rows]
-        floats: Floats = as_floats(self.scaling.apply(block) if self.scaling else block)
+        block = self.scaling.apply(block) if self.scaling else block
+        floats: Floats = as_floats(block, self.n_jobs)
         return floats.astype(self.dtype, copy=False)
 
     @cached_property

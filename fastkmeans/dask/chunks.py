@@ -34,7 +34,7 @@ class Reader(NamedTuple):
     n_jobs: int
 
     def read(self, chunk: Any, weights: Any = None) -> Dataset:
-        rows = as_matrix(chunk.astype(self.dtype, copy=False))
+        rows = as_matrix(chunk.astype(self.dtype, copy=False), self.n_jobs)
         weights = None if weights is None else without_denormals(as_floats(weights))
         return self.metric(rows, self.n_clusters, weights, self.n_jobs)
 

@@ -93,7 +93,7 @@ class LocalAssigner:
         if self._variance is None:
             weighted = self.data.weights is not None
             self._variance = self._unweighted_variance() if weighted else self.moments.variance()
-        return self._variance
+        return self._variance * self.data.share_of_features
 
     def _unweighted_variance(self) -> float:
         data = self.data

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.types import Doubles, Floats, Indices, Labels
+from fastkmeans.engine.vectors import projections, squared_lengths
 
 UNIT_TOLERANCE = 1e-6  # a centre this close to unit length is left as it is, rounding and all
 
@@ -25,7 +26,7 @@ class CosineDataset(Dataset):
             raise
         self.zero_rows = np.flatnonzero(self.factors == 0)
         if len(self.zero_rows):
-            self.weights = np.ones(self.n_samples) if self.weights is None else self.weights.copy()
+            self.weights = self.row_weights().copy()
             self.weights[self.zero_rows] = 0
         self.rows = self.weighted_rows(self.weights)
         self.negligible = float(4 * np.finfo(self.X.dtype).eps) ** 2
@@ -35,15 +36,15 @@ class CosineDataset(Dataset):
         assert self.factors is not None
         unit = super().take(indices) * self.factors[indices, None]
         # Rows of one direction differ by rounding, which must not make two clusters of them.
-        order = np.einsum("ij,j->i", unit, np.sqrt(np.arange(2, self.n_features + 2))).argsort()
+        order = projections(unit, np.sqrt(np.arange(2, self.n_features + 2))).argsort()
         gaps = np.diff(unit[order], axis=0)
-        for place in np.flatnonzero(np.einsum("ij,ij->i", gaps, gaps) <= self.negligible):
+        for place in np.flatnonzero(squared_lengths(gaps) <= self.negligible):
             unit[order[place + 1]] = unit[order[place]]
         return unit.astype(self.X.dtype, copy=False).astype(np.float64, copy=False)
 
     def as_centers(self, points: Doubles) -> Doubles:
         with np.errstate(over="ignore"):
-            off = np.abs(np.einsum("ij,ij->i", points, points) - 1) > 2 * UNIT_TOLERANCE
+            off = np.abs(squared_lengths(points) - 1) > 2 * UNIT_TOLERANCE
         if not off.any() or not np.isfinite(points).all():
             return points
         largest = np.abs(points[off]).max(axis=1, keepdims=True)

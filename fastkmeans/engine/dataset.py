@@ -53,6 +53,8 @@ class Dataset:
     negligible = 0.0  # a squared distance at which a row counts as lying on its centre
     factors: Doubles | None = None
 
+    share_of_features = 1.0  # of the user's, if `narrowing` has left out empty ones
+
     def __init__(
         self, X: Matrix, n_clusters: int, weights: Doubles | None = None, n_jobs: int | None = None
     ) -> None:
@@ -104,6 +106,12 @@ class Dataset:
                 raise ValueError(
                     f"Input X contains infinity or a value too large for {block.dtype!r}."
                 ) from None
+
+    def row_weights(self) -> Doubles:
+        return np.ones(self.n_samples) if self.weights is None else self.weights
+
+    def total_weight(self) -> float:
+        return float(self.n_samples if self.weights is None else self.weights.sum())
 
     def weighted_rows(self, weights: Doubles | None) -> "Rows":
         X = self.X

@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastkmeans.engine.types import Doubles, Indices, Labels
+from fastkmeans.engine.vectors import projections, squared_lengths
 
 SPLIT_ROUNDS = 3  # of two-means for each split; more makes groups hardly any tighter
 
@@ -22,10 +23,9 @@ def arrange(centers: Doubles, size: int) -> Labels:
 
 
 def _ranked(points: Doubles, cut: int) -> Indices:
-    # einsum, not matmul: BLAS would wake threads that then compete with ours.
     points -= points.mean(axis=0)
-    direction = points[np.einsum("ij,ij->i", points, points).argmax()]
+    direction = points[squared_lengths(points).argmax()]
     for _ in range(SPLIT_ROUNDS):
-        ranks: Indices = np.einsum("ij,j->i", points, direction).argpartition(cut)
+        ranks: Indices = projections(points, direction).argpartition(cut)
         direction = points[ranks[cut:]].sum(axis=0)
     return ranks

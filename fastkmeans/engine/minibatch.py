@@ -9,12 +9,13 @@ import numpy as np
 from numpy.random import RandomState
 
 from fastkmeans.engine.assigner import LocalAssigner
+from fastkmeans.engine.csr import in_columns, used_columns
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import Settings, initial_centers, require_room_for_centers
 from fastkmeans.engine.lloyd import Step, lloyd
-from fastkmeans.engine.running_means import DenseMeans, row_weights
-from fastkmeans.engine.stream import SURPRISE, Stream, is_wide, total_weight
-from fastkmeans.engine.types import Doubles, Labels
+from fastkmeans.engine.running_means import DenseMeans
+from fastkmeans.engine.stream import SURPRISE, Stream, is_wide
+from fastkmeans.engine.types import Doubles, Indices, Labels
 
 # Seeding with more centres than needed, and merging, spreads them better than k-means++ does. On
 # wide sparse rows the merging would take longer than all the rest.
@@ -88,7 +89,7 @@ def start(sampler: Sampler) -> tuple[Stream, Doubles]:
     k, d = plan.n_clusters, data.n_features
     require_room_for_centers(OVERSEEDING * k, d)
     sample = data if plan.init == "first" else sampler.draw(plan.init_size)
-    columns: slice | Labels = slice(None)
+    columns: slice | Indices = slice(None)
     wide = is_wide(sample, k) and len(sample.values) > 0
     if wide and plan.draws_seeds:
         columns, sample = trimmed(sample, plan)
@@ -105,11 +106,11 @@ def start(sampler: Sampler) -> tuple[Stream, Doubles]:
     centers[:, columns] = best.centers
     means = DenseMeans(data.values.itemsize == 4, np.zeros(k), centers)
     weight = sampler.total * sample.n_samples / data.n_samples
-    inertia = best.inertia / total_weight(sample) * weight
+    inertia = best.inertia / sample.total_weight() * weight
     return Stream(means, int(random.randint(2**31)), inertia, weight), weights / weights.sum()
 
 
-def trimmed(sample: Dataset, plan: Plan) -> tuple[Labels, Dataset]:
+def trimmed(sample: Dataset, plan: Plan) -> tuple[Indices, Dataset]:
     """The columns that a sparse sample uses, and the sample in those alone.
 
     Empty rows go too, if they are too few to be a cluster. Among rows that share few features one
@@ -117,11 +118,10 @@ def trimmed(sample: Dataset, plan: Plan) -> tuple[Labels, Dataset]:
     """
     X, weights, k = sample.X, sample.weights, plan.n_clusters
     filled = np.diff(X.indptr) > 0
-    if row_weights(sample)[~filled].sum() * 2 * k < total_weight(sample) and filled.sum() >= k:
+    if sample.row_weights()[~filled].sum() * 2 * k < sample.total_weight() and filled.sum() >= k:
         X, weights = X[filled], None if weights is None else weights[filled]
-    columns, indices = np.unique(X.indices[: X.indptr[-1]], return_inverse=True)
-    X = type(X)((X.data[: len(indices)], indices, X.indptr), (X.shape[0], len(columns)))
-    return columns, Dataset(X, k, weights, plan.n_jobs)
+    columns = np.flatnonzero(used_columns(X))
+    return columns, Dataset(in_columns(X, columns), k, weights, plan.n_jobs)
 
 
 def seed(assigner: LocalAssigner, plan: Plan, random: RandomState, wide: bool) -> Step:
@@ -191,7 +191,7 @@ def descend(stream: Stream, sampler: Sampler) -> tuple[int, float]:
         batch = sampler.draw(size)
         progress = stream.step(batch, plan.reassignment_ratio, 1, row_weight * t**RECENCY)
         report_reassigned(plan.report, progress.n_reassigned)
-        spread = progress.inertia / total_weight(batch)
+        spread = progress.inertia / batch.total_weight()
         if not progress.novel:
             patience.observe(spread)
         plan.report(

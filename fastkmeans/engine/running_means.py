@@ -9,6 +9,7 @@ from fastkmeans.engine import queries
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.types import Doubles, Indices, Labels
+from fastkmeans.engine.vectors import squared_lengths
 
 EPSILON = float(np.finfo(np.float64).eps)
 NORM_DRIFT = 2.0**-36  # of a running norm, before it is recounted: less costs more recounts
@@ -171,7 +172,7 @@ class SparseMeans(RunningMeans):
 
     def open(self, batch: Dataset, passes: int) -> None:
         super().open(batch, passes)
-        self._overwritten, self._row_weights = [], row_weights(batch)
+        self._overwritten, self._row_weights = [], batch.row_weights()
 
     def label(self) -> float:
         batch, norms = self.batch, self.norms()
@@ -184,10 +185,8 @@ class SparseMeans(RunningMeans):
             ).sum()
         unsure = np.flatnonzero(self.labels < 0) if margin > 0 else np.arange(batch.n_samples)
         if len(unsure):
-            rows, centers = (
-                Dataset(batch.X[unsure], len(norms), None, batch.team.size),
-                self.centers(),
-            )
+            rows = Dataset(batch.X[unsure], len(norms), None, batch.team.size)
+            centers = self.centers()
             self.labels[unsure] = labels = queries.nearest(rows, centers)
             self._distances[unsure] = rows.own_distances(centers, labels)
         inertia = float((self._distances * self._row_weights).sum())
@@ -263,17 +262,8 @@ def suits_sums(means: RunningMeans, batch: Dataset, spread: float, emphasis: flo
     return bool(spread * shares.sum() > CANCELLATION * (shares * norms).sum())
 
 
-def row_weights(data: Dataset) -> Doubles:
-    return np.ones(data.n_samples) if data.weights is None else data.weights
-
-
 def divisors(weights: Doubles) -> Doubles:
     return np.where(weights, weights, 1)
-
-
-def squared_lengths(points: Doubles) -> Doubles:
-    squares: Doubles = np.einsum("ij,ij->i", points, points)
-    return squares
 
 
 def updated(array: Doubles, places: Indices, values: Doubles | float) -> Doubles:

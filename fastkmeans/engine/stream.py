@@ -14,7 +14,6 @@ from fastkmeans.engine.running_means import (
     RunningMeans,
     SparseMeans,
     restored,
-    row_weights,
     suits_sums,
 )
 from fastkmeans.engine.types import Indices
@@ -60,7 +59,7 @@ class Stream:
         """Learn from a batch, and leave it open. With a `ratio` of 0, no centre is reassigned."""
         self._choose_form(batch, emphasis)
         self.means.open(batch, passes)
-        inertia, weight = self.means.label(), total_weight(batch)
+        inertia, weight = self.means.label(), batch.total_weight()
         self.n_rows += batch.n_samples
         novel = ratio > 0 and self._is_surprised(emphasis * inertia, emphasis * weight)
         if novel:
@@ -133,7 +132,7 @@ class Stream:
         rows = self._costly_rows(min(len(clusters), (batch.n_samples + 1) // 2))
         if len(rows):
             means.replace(
-                clusters[: len(rows)], batch.take(rows), emphasis * row_weights(batch)[rows]
+                clusters[: len(rows)], batch.take(rows), emphasis * batch.row_weights()[rows]
             )
         return len(rows)
 
@@ -153,7 +152,3 @@ class Stream:
 def is_wide(data: Dataset, k: int) -> bool:
     """Whether a pass over the centres would cost more than one over these sparse rows."""
     return data.sparse and k * data.n_features > max(SPARSE_FORM_SIZE, len(data.values))
-
-
-def total_weight(data: Dataset) -> float:
-    return float(data.n_samples if data.weights is None else data.weights.sum())

@@ -146,11 +146,11 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     def _matching_input(self, X: Any, n_features: int) -> Matrix:
         unnamed = not hasattr(self, "feature_names_in_")
         if unnamed and inputs.is_plain(X):
-            X = inputs.as_floats(X)
+            X = inputs.as_floats(X, self.n_jobs)
         elif unnamed and inputs.is_plain_csr(X):
             X = canonical(X, self.n_jobs)
         else:
-            X = inputs.as_matrix(X, self, reset=False)
+            X = inputs.as_matrix(X, self.n_jobs, self, reset=False)
         if X.shape[1] != n_features:
             raise self._wrong_width(X.shape[1], n_features)
         return X
@@ -177,10 +177,10 @@ class CenterModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         """
         check_parameters(type(self).__name__, vars(self))
         if inputs.is_plain(X):
-            X, described = inputs.as_floats(X), {}
+            X, described = inputs.as_floats(X, self.n_jobs), {}
         else:
             stand_in = copy.copy(self)
-            X = inputs.as_matrix(X, stand_in)
+            X = inputs.as_matrix(X, self.n_jobs, stand_in)
             described = feature_names(stand_in)
         inputs.require_enough_rows(X, self.n_clusters)
         return X, {**described, "n_features_in_": X.shape[1]}

@@ -84,7 +84,7 @@ def kmeans_plusplus(
         "kmeans_plusplus",
         {"n_clusters": n_clusters, "random_state": random_state, "n_local_trials": n_local_trials},
     )
-    X = inputs.as_floats(X) if inputs.is_plain(X) else inputs.as_matrix(X)
+    X = inputs.as_matrix(X)
     n, k = X.shape[0], int(n_clusters)
     inputs.require_enough_rows(X, k)
     if x_squared_norms is not None and (length := len(np.atleast_1d(x_squared_norms))) != n:

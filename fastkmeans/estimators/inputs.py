@@ -4,26 +4,25 @@ Plain arrays skip scikit-learn's validation, which costs more than a small fit. 
 every failure, goes through it, so the errors are its own. The engine finds NaN and infinity.
 """
 
+import sys
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_array, validate_data
 
+from fastkmeans import _kernels
 from fastkmeans.engine.csr import canonical
 from fastkmeans.engine.floats import FLOAT32 as FLOAT32
 from fastkmeans.engine.floats import FLOAT64 as FLOAT64
 from fastkmeans.engine.floats import as_floats as as_floats
 from fastkmeans.engine.floats import float_type
+from fastkmeans.engine.floats import is_plain as is_plain
 from fastkmeans.engine.types import Doubles, Matrix
 
 # Beyond this factor from 1, weighted squares could leave float64's range.
 WEIGHT_RANGE = 1e100
 LEAST_WEIGHT = 1e-300  # a positive weight is raised to this, or dividing by it could overflow
-
-
-def is_plain(X: Any) -> bool:
-    return type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "fiub"
 
 
 def is_plain_csr(X: Any) -> bool:
@@ -32,19 +31,33 @@ def is_plain_csr(X: Any) -> bool:
     return X.ndim == 2 and all(X.shape) and X.dtype in (FLOAT32, FLOAT64)
 
 
-def as_matrix(X: Any, estimator: Any = None, reset: bool = True) -> Matrix:
+def plain_array(X: Any) -> Any:
+    """X's values, if it is an array, a list of rows or a pandas frame of nothing but numbers."""
+    if type(X) is list and X and type(X[0]) in (list, tuple):
+        values = np.empty((len(X), len(X[0])))
+        X = values if _kernels.load().read_lists(X, values) else None
+    elif type(X) is getattr(sys.modules.get("pandas"), "DataFrame", None):
+        numeric = all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in X.dtypes)
+        X = X.to_numpy() if numeric else None
+    return X if is_plain(X) else None
+
+
+def as_matrix(
+    X: Any, n_jobs: int | None = None, estimator: Any = None, reset: bool = True
+) -> Matrix:
     """With an estimator, also record (`reset`) or check its features' number and names."""
+    if (values := plain_array(X)) is not None:
+        if estimator is not None:
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return as_floats(values, n_jobs)
     if sparse.issparse(X) and X.dtype.kind in "iub":
         X = X.astype(FLOAT64)  # before duplicate entries are summed, which could wrap around
     options = {"accept_sparse": "csr", "dtype": [FLOAT64, FLOAT32], "ensure_all_finite": False}
-    if is_plain(X):
-        X = as_floats(X)
     if estimator is None:
         X = check_array(X, input_name="X", **options)
     else:
         X = validate_data(estimator, X, reset=reset, **options)
-    n_jobs = getattr(estimator, "n_jobs", None)
-    return canonical(X, n_jobs) if sparse.issparse(X) else as_floats(X)
+    return canonical(X, n_jobs) if sparse.issparse(X) else as_floats(X, n_jobs)
 
 
 def as_weights(sample_weight: Any, n_samples: int) -> Doubles | None:

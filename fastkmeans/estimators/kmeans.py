@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from fastkmeans.engine.blocks import Blocks, fit_blocks
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.fit import Settings, fit
+from fastkmeans.engine.narrowing import fit_sparse
 from fastkmeans.engine.verbose import Printer
 from fastkmeans.estimators import inputs
 from fastkmeans.estimators.base import CenterModel
@@ -152,7 +153,7 @@ class KMeans(CenterModel):
                 bool(self.refine),
             )
             if isinstance(data, Dataset):
-                found = fit(data, settings, random, listener)
+                found = (fit_sparse if data.sparse else fit)(data, settings, random, listener)
             else:
                 inputs.require_enough_rows(data.X, k)
                 found = fit_blocks(data, settings, random, listener, same_seeds=True)

@@ -118,10 +118,8 @@ class TextSource(Source):
         return None
 
     def _parse(self, rows: list[Row], columns: list[int]) -> Grid:
-        cells, notations = (
-            list(zip(*(row.cells for row in rows), strict=True)),
-            self._layout.notations,
-        )
+        cells = list(zip(*(row.cells for row in rows), strict=True))
+        notations = self._layout.notations
         try:
             return np.stack([parse_column(cells[c], notations[c]) for c in columns], axis=1)
         except AmbiguousNumberError as error:

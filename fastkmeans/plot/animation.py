@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from fastkmeans.engine.cosine import METRICS
+from fastkmeans.engine.csr import canonical
 from fastkmeans.engine.fit import SEEDINGS, Clustering, Listener, Settings, fit
 from fastkmeans.engine.floats import as_floats, float_type
 from fastkmeans.engine.lloyd import Outcome, Step
@@ -95,11 +96,7 @@ def animate(
     view = View(X, columns, names, metric)
     if not 0 < operator.index(n_clusters) <= view.n_rows:
         raise ValueError(f"Cannot find {n_clusters} clusters in {view.n_rows} rows.")
-    if view.sparse:
-        X = view.X.astype(float_type(view.X.dtype))
-        X.sum_duplicates()
-    else:
-        X = as_floats(view.X)
+    X = canonical(view.X.astype(float_type(view.X.dtype))) if view.sparse else as_floats(view.X)
     settings = Settings(n_clusters, refine=refine)
     if isinstance(init, str):
         if init not in SEEDINGS:

@@ -90,10 +90,8 @@ class View:
 
     def _among_their_rows(self, centers: Doubles) -> Doubles:
         """Unit centres are longer than their rows' mean, and would be drawn clear of the rows."""
-        rows, k = (
-            self.take(self.sample(min(self.block_rows, ROWS_PER_CENTER * len(centers)))),
-            len(centers),
-        )
+        k = len(centers)
+        rows = self.take(self.sample(min(self.block_rows, ROWS_PER_CENTER * k)))
         labels = self.label(rows, centers)
         cosines = np.einsum("ij,ij->i", rows, centers[labels])
         counts = np.bincount(labels, rows.any(axis=1), k)

@@ -8,9 +8,10 @@ import numpy as np
 
 from fastkmeans.engine.assigner import LocalAssigner
 from fastkmeans.engine.blocks.block import Block, Blocks
-from fastkmeans.engine.blocks.summary import Summary, squares, summarize
+from fastkmeans.engine.blocks.summary import Summary, summarize
 from fastkmeans.engine.lloyd import Step
 from fastkmeans.engine.types import Doubles, Indices
+from fastkmeans.engine.vectors import squared_lengths
 
 SHORTEST_MEAN = 1e-140  # a shorter one has no direction that its square can tell
 
@@ -78,12 +79,12 @@ class BlockAssigner:
         means, held = summary.means(), summary.weights > 0
         moving = held
         if self.blocks.metric.spherical:
-            lengths = np.sqrt(squares(means))
+            lengths = np.sqrt(squared_lengths(means))
             moving = held & (lengths > SHORTEST_MEAN)
             means[moving] /= lengths[moving, None]
         new_centers = np.where(moving[:, None], means.astype(self.blocks.dtype), centers)
         gain = float((summary.excess(centers) - summary.excess(new_centers)).sum())
-        shift = float(squares(new_centers - centers).sum())
+        shift = float(squared_lengths(new_centers - centers).sum())
         return Step(centers, new_centers, inertia * unit, gain * unit, shift, int((~held).sum()))
 
 
@@ -104,7 +105,7 @@ def as_one_cluster(block: Block, weighted: bool) -> Summary:
 
 
 def cluster_weights(block: Block, centers: Doubles, clusters: Indices) -> list[tuple[int, Doubles]]:
-    weights = np.bincount(block.label(centers), block.weights(), len(centers))
+    weights = np.bincount(block.label(centers), block.data.row_weights(), len(centers))
     return [(block.start, weights[clusters].astype(np.float64))]
 
 
@@ -115,7 +116,9 @@ def find_members(
     found = {}
     for start, cluster, target in wanted:
         if start == block.start:
-            row, _ = passing_point(block.weights() * (block.label(centers) == cluster), target)
+            row, _ = passing_point(
+                block.data.row_weights() * (block.label(centers) == cluster), target
+            )
             found[cluster] = block.data.take([row])
     return found
 

@@ -59,9 +59,6 @@ class Block:
             self._centers = centers
         return self._labels
 
-    def weights(self) -> Doubles:
-        return np.ones(self.data.n_samples) if self.data.weights is None else self.data.weights
-
     def inertia(self, centers: Doubles) -> float:
         return queries.inertia(self.data, centers, self.label(centers))
 

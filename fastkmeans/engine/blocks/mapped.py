@@ -99,4 +99,4 @@ class MappedRows(Blocks):
 def read(
     X: Any, weights: Doubles | None, metric: type[Dataset], k: int, n_jobs: int | None, rows: slice
 ) -> Dataset:
-    return metric(as_floats(X[rows]), k, None if weights is None else weights[rows], n_jobs)
+    return metric(as_floats(X[rows], n_jobs), k, None if weights is None else weights[rows], n_jobs)

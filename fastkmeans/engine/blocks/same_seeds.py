@@ -52,7 +52,8 @@ class SameSeeder(SampleSeeder):
         rows = self.blocks
         if not rows.metric.spherical:
             return SimpleNamespace(n_samples=rows.n_samples, weights=rows.weights)
-        weights = np.concatenate(list(rows.each(Block.weights)))  # 0 for the rows of zeros
+        # Rows of zeros have no weight.
+        weights = np.concatenate(list(rows.each(lambda block: block.data.row_weights())))
         if not weights.any():
             raise ValueError(NO_DIRECTION)
         return SimpleNamespace(n_samples=rows.n_samples, weights=weights)
@@ -88,7 +89,7 @@ class PlusPlus:
     def _find(self, draw: float) -> int:
         place, rest = passing_point(self.potentials, draw * self.potentials.sum())
         block = self.rows.blocks[place]
-        masses = block.run(lambda block: self._settle(block) * block.weights())
+        masses = block.run(lambda block: self._settle(block) * block.data.row_weights())
         return block.start + passing_point(masses, rest)[0]
 
     @np.errstate(over="ignore", invalid="ignore")

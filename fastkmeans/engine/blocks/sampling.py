@@ -25,9 +25,7 @@ from fastkmeans.engine.types import Doubles, Floats
 # A larger sample starts nearer the end, and so saves passes; it is held in one process's memory.
 ROWS_PER_CLUSTER = 64
 LEAST_ROWS = 8192
-REFINED_SHARE = (
-    0.01  # of the rows: refining a sample this small costs about as much as a few passes
-)
+REFINED_SHARE = 0.01  # of the rows: refining a sample this small costs as much as a few passes
 
 
 class SampleSeeder:
@@ -73,7 +71,7 @@ class SampleSeeder:
     def _first_rows(self) -> Doubles:
         k = self.settings.n_clusters
         rows = self.blocks.reduce(
-            lambda block: block.data.take(block.weights().nonzero()[0][:k]),
+            lambda block: block.data.take(block.data.row_weights().nonzero()[0][:k]),
             lambda some, others: np.concatenate([some, others])[:k],
         )
         if not len(rows):
@@ -85,7 +83,7 @@ def draw(
     block: Block, centers: Doubles, cluster_weights: Doubles, inertia: float, size: int, seed: int
 ) -> list[tuple[Floats, Doubles]]:
     """This block's part of a sample of about `size` rows, with their weights."""
-    data, labels, weights = block.data, block.label(centers), block.weights()
+    data, labels, weights = block.data, block.label(centers), block.data.row_weights()
     shares = weights / np.where(cluster_weights > 0, cluster_weights, 1)[labels]
     shares /= np.count_nonzero(cluster_weights)
     shares += weights / cluster_weights.sum()

@@ -11,6 +11,7 @@ import numpy as np
 from fastkmeans.engine.dataset import FAULTS, Dataset
 from fastkmeans.engine.fit import NO_DIRECTION
 from fastkmeans.engine.types import Doubles, Labels
+from fastkmeans.engine.vectors import squared_lengths
 
 ANCHOR_TRIES = 64  # rows looked at for each cluster; one that they all miss is summed twice
 
@@ -31,7 +32,9 @@ class Summary(NamedTuple):
         share = np.divide(lighter, weights, np.zeros_like(weights), where=lighter > 0)
         gaps = other.anchors - self.anchors + (other.offsets - self.offsets)
         gaps[lighter == 0] = 0
-        scatters = self.scatters + other.scatters + (weights - lighter) * share * squares(gaps)
+        scatters = (
+            self.scatters + other.scatters + (weights - lighter) * share * squared_lengths(gaps)
+        )
         heavier = (self.weights >= other.weights)[:, None]
         gaps *= share[:, None]
         return Summary(
@@ -46,7 +49,7 @@ class Summary(NamedTuple):
         """How far each cluster's inertia about its centre exceeds that about its mean."""
         gaps = self.anchors - centers + self.offsets
         gaps[self.weights == 0] = 0
-        return self.weights * squares(gaps)
+        return self.weights * squared_lengths(gaps)
 
     def inertia(self, centers: Doubles) -> float:
         inertia = float((self.scatters + self.excess(centers)).sum())
@@ -87,8 +90,3 @@ def summarize(data: Dataset, labels: Labels, k: int, weights: Doubles | None) ->
     moments.reset(anchors)
     moments.update(anchors, means)
     return Summary(moments.weights(), means, moments.offsets(means), moments.scatters())
-
-
-def squares(vectors: Doubles) -> Doubles:
-    lengths: Doubles = np.einsum("ij,ij->i", vectors, vectors)
-    return lengths
