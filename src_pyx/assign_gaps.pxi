@@ -9,24 +9,24 @@ cdef enum:
 
 cdef struct Doubt:
     Py_ssize_t row
-    uint64_t centers
+    CenterSet centers
 
 
 cdef inline uint64_t multiply_some(
-    const int* row, bint of_bytes, ShortPoints points, uint64_t centers, int count, float* scores,
+    const int* row, bint of_bytes, ShortPoints points, uint64_t bits, int first, int count, float* scores,
     Ahead* ahead,
 ) noexcept nogil:
-    """Take the first `count` centres, repeating the last if there are fewer. Return the rest."""
-    cdef uint64_t last = <uint64_t> 1 << highest_bit(centers)
+    """Take `count` of the centres that follow `first`, repeating the last. Return the rest."""
+    cdef uint64_t last = <uint64_t> 1 << highest_bit(bits)
     cdef int chosen[4]
     cdef float dots[4]
     cdef int c
     for c in range(count):
-        chosen[c], centers = lowest_bit(centers | last), centers & (centers - 1)
+        chosen[c], bits = first + lowest_bit(bits | last), bits & (bits - 1)
     short_dots(row, of_bytes, points, chosen, count, dots, ahead)
     for c in range(count):
         scores[chosen[c]] = dots[c]
-    return centers
+    return bits
 
 
 @cython.final
@@ -36,9 +36,8 @@ cdef class GapLabeler(FramedLabeler):
     cdef ByteRows byte_rows
     cdef bint of_bytes
     cdef GapTables tables
-    cdef float* gaps     # [row, centre]
+    cdef Gap* gaps       # [row, centre]
     cdef float* lengths  # at least each row's
-    cdef uint64_t every_center
     cdef Scratch doubts, scores, short_rows
 
     def __init__(self, Rows rows, team, labels, Frame frame, ByteRows byte_rows, bint bounded):
@@ -49,16 +48,15 @@ cdef class GapLabeler(FramedLabeler):
     cdef int resize(self, Py_ssize_t k) except -1:
         cdef Py_ssize_t n = self.rows.n_samples
         if k > MAX_GAPS or (self.of_bytes and not self.byte_rows.kept):
-            raise ValueError("this path needs at most 64 centres, and byte rows that are kept")
+            raise ValueError("this path needs at most 128 centres, and byte rows that are kept")
         self.tables = GapTables(self.rows, self.team, self.frame, k, self.of_bytes)
-        self.every_center = ~<uint64_t> 0 >> (64 - k)
         self.block = max(<Py_ssize_t> GAP_BATCH, self.bounded_block(self.cycles_per_row()))
         self.doubts = self.reserve_each("doubts", self.block * sizeof(Doubt))
         self.scores = self.reserve_each("scores", GAP_BATCH * self.tables.stride * sizeof(float))
         if self.bounded:
             self.memory.pop("gaps", None)
-            self.gaps = <float*> self.reserve("gaps", n * (self.tables.stride + 1) * sizeof(float))
-            self.lengths = self.gaps + n * self.tables.stride
+            self.gaps = <Gap*> self.reserve("gaps", n * self.tables.stride * sizeof(Gap))
+            self.lengths = <float*> self.reserve("lengths", n * sizeof(float))
         self.bounds_hold = False
         return 0
 
@@ -94,17 +92,15 @@ cdef class GapLabeler(FramedLabeler):
 
     cdef Py_ssize_t list_doubts(self, Py_ssize_t start, Py_ssize_t stop, Doubt* doubts) noexcept nogil:
         cdef Py_ssize_t i, count = 0
-        cdef uint64_t closed
+        cdef CenterSet closed
         if not self.bounds_hold:
             for i in range(start, stop):
-                doubts[i - start] = Doubt(i, self.every_center)
+                doubts[i - start] = Doubt(i, self.tables.everyone)
             return stop - start
         for i in range(start, stop):
-            closed = self.every_center & self.tables.loosen(
-                self.gaps + i * self.tables.stride, self.labels[i], self.lengths[i]
-            )
-            doubts[count] = Doubt(i, closed)
-            count += closed & (closed - 1) != 0
+            closed = self.tables.loosen(self.gaps + i * self.tables.stride, self.labels[i], self.lengths[i])
+            doubts[count].row, doubts[count].centers = i, closed
+            count += count_centers(closed) > 1
         return count
 
     cdef void score_batch(
@@ -113,55 +109,57 @@ cdef class GapLabeler(FramedLabeler):
     ) noexcept nogil:
         """Meanwhile fetch the last batch's `unsure` rows for the referee, a few lines at a time."""
         cdef Ahead ahead = self.rows.ahead(0, 1)
-        cdef Py_ssize_t r, fetched = 0, turns = max(1, size // max(1, n_unsure))
+        cdef Py_ssize_t r, upcoming, fetched = 0, turns = max(1, size // max(1, n_unsure))
         cdef int lines = ceil_div(ahead.end - ahead.next, turns * CACHE_LINE)
         ahead.next = ahead.end
         for r in range(size):
             if ahead.next >= ahead.end and fetched < n_unsure:
                 ahead, fetched = self.rows.ahead(unsure[fetched].row, 1), fetched + 1
             request_next(&ahead, lines)
-            self.effort(thread).screened += bit_count(doubts[r].centers)
+            upcoming = doubts[min(r + (BYTE_ROWS_AHEAD if self.of_bytes else 2), n_left - 1)].row
             if self.of_bytes:
-                coded[r] = self.score_bytes(
-                    doubts[r], doubts[min(r + BYTE_ROWS_AHEAD, n_left - 1)].row, self.scores_of(r, thread)
-                )
+                coded[r] = self.score_bytes(doubts + r, upcoming, self.scores_of(r, thread), thread)
             else:
-                coded[r] = self.score_shorts(
-                    doubts[r], doubts[min(r + 2, n_left - 1)].row, self.scores_of(r, thread), thread
-                )
+                coded[r] = self.score_shorts(doubts + r, upcoming, self.scores_of(r, thread), thread)
 
-    cdef inline Coded score_bytes(self, Doubt doubt, Py_ssize_t upcoming, float* scores) noexcept nogil:
+    cdef inline Coded score_bytes(
+        self, const Doubt* doubt, Py_ssize_t upcoming, float* scores, int thread
+    ) noexcept nogil:
         cdef Py_ssize_t words = self.byte_rows.words
         cdef const int* bytes = self.byte_rows.bytes
         cdef Ahead ahead = Ahead(<char*> (bytes + upcoming * words), <char*> (bytes + (upcoming + 1) * words))
         prefetch(ahead.end - 1)
         prefetch(self.byte_rows.coded + upcoming)
-        self.multiply(bytes + doubt.row * words, True, doubt.centers, scores, ahead)
+        self.multiply(bytes + doubt.row * words, True, &doubt.centers, scores, ahead, thread)
         return self.byte_rows.coded[doubt.row]
 
     cdef inline Coded score_shorts(
-        self, Doubt doubt, Py_ssize_t upcoming, float* scores, int thread
+        self, const Doubt* doubt, Py_ssize_t upcoming, float* scores, int thread
     ) noexcept nogil:
         cdef ShortPoints row = short_points_in(area(self.short_rows, thread), 1, self.tables.words)
         cdef float* framed = <float*> area(self.tables.framed, thread)
         cdef Ahead ahead = self.rows.ahead(upcoming, 1)
         cdef float norm = self.frame.place_and_measure(doubt.row, self.row_buffer(thread), framed, &ahead)
         set_short_point(row, 0, framed, norm)
-        self.multiply(row.words, False, doubt.centers, scores, ahead)
+        self.multiply(row.words, False, &doubt.centers, scores, ahead, thread)
         cdef float error = self.tables.short_error * SHORT_LENGTH * row.steps[0]
         return Coded(row.steps[0], norm, error, sqrtf(norm) + error)
 
     cdef inline void multiply(
-        self, const int* row, bint of_bytes, uint64_t centers, float* scores, Ahead ahead
+        self, const int* row, bint of_bytes, const CenterSet* centers, float* scores, Ahead ahead, int thread
     ) noexcept nogil:
         """Write the row's dot products with these centres, and minus infinity for the rest."""
-        cdef Py_ssize_t v
+        cdef Py_ssize_t v, half
+        cdef uint64_t bits
         for v in range(self.tables.n_vectors):
             store(scores + v * LANES, splat[float](-INFINITY))
-        while bit_count(centers) > 2:
-            centers = multiply_some(row, of_bytes, self.tables.points, centers, 4, scores, &ahead)
-        if centers:
-            multiply_some(row, of_bytes, self.tables.points, centers, 2, scores, &ahead)
+        for half in range(1 + (centers.high != 0)):
+            bits = centers.high if half else centers.low
+            while bit_count(bits) > 2:
+                bits = multiply_some(row, of_bytes, self.tables.points, bits, 64 * half, 4, scores, &ahead)
+            if bits:
+                multiply_some(row, of_bytes, self.tables.points, bits, 64 * half, 2, scores, &ahead)
+        self.effort(thread).screened += count_centers(centers[0])
 
     cdef Py_ssize_t decide(
         self, const Doubt* doubts, Py_ssize_t count, Coded* coded, Doubt* unsure, int thread
@@ -170,8 +168,10 @@ cdef class GapLabeler(FramedLabeler):
         cdef float share = rounding_share(self.rows.n_features)
         cdef int leaders[GAP_BATCH]
         cdef Py_ssize_t r, i, n_unsure = 0
-        cdef uint64_t closed
+        cdef CenterSet closed
         cdef float* scores
+        cdef Gap unkept[MAX_GAPS]
+        memset(unkept, 0, sizeof(unkept))
         for r in range(count):
             if not coded[r].norm < LARGEST_NORM:
                 coded[r].reach = NAN
@@ -179,22 +179,23 @@ cdef class GapLabeler(FramedLabeler):
             leaders[r] = self.tables.find_leader(self.scores_of(r, thread), coded[r])
         for r in range(count):
             i, scores = doubts[r].row, self.scores_of(r, thread)
-            closed = self.every_center & self.tables.renew(
-                self.gaps + i * self.tables.stride if self.bounded else scores, scores, coded[r],
+            closed = self.tables.renew(
+                self.gaps + i * self.tables.stride if self.bounded else &unkept[0], scores, coded[r],
                 self.labels[i] if self.bounds_hold else leaders[r], leaders[r],
             )
             self.labels[i] = leaders[r]
             if self.bounded:
                 self.lengths[i] = coded[r].reach * (1 + share)
-            unsure[n_unsure] = Doubt(i, closed)
-            n_unsure += (closed & (closed - 1) != 0) | (not coded[r].reach >= 0)
+            unsure[n_unsure].row, unsure[n_unsure].centers = i, closed
+            n_unsure += (count_centers(closed) > 1) | (not coded[r].reach >= 0)
         return n_unsure
 
     cdef void settle(self, Doubt doubt, int thread) noexcept nogil:
         """The other gaps stay true, since the winner is at least as near as the leader."""
         cdef int candidates[MAX_GAPS + LIST_SLACK]
         cdef double distances[MAX_GAPS]
-        cdef Py_ssize_t c, count = list_bits(doubt.centers, 0, candidates) - &candidates[0]
+        cdef Py_ssize_t c, count = count_centers(doubt.centers)
+        list_bits(doubt.centers.high, 64, list_bits(doubt.centers.low, 0, candidates))
         cdef Verdict verdict = self.judge(doubt.row, candidates, count, thread, distances)
         self.labels[doubt.row] = verdict.label
         for c in range(count if self.bounded else 0):

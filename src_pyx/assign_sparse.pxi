@@ -20,13 +20,13 @@ cdef inline float scale_and_measure(
 ) noexcept nogil:
     """Return the sum of the squares. `out` has room for two more vectors."""
     cdef Vec[float] squares[2]
-    cdef Py_ssize_t f, half
+    cdef Py_ssize_t f, half, _strip
     for f in range(count):
         out[f] = <float> (values[f] * scale)
     for half in range(2):
         squares[half] = splat[float](0)
         store(out + count + half * LANES, squares[half])
-    for f in range(ceil_div(count, STRIP)):
+    for _strip in range(ceil_div(count, STRIP)):
         for half in range(2):
             squares[half] = squares[half] + load(out + half * LANES) * load(out + half * LANES)
         out += STRIP

@@ -21,10 +21,13 @@ cdef class StripLabeler(FramedLabeler):
         self.results = self.reserve_each("results", (3 * self.run + LIST_SLACK) * 4)
 
     cdef int keep(self, Py_ssize_t wanted, Py_ssize_t budget) except -1:
-        cdef Py_ssize_t row_size = self.rows.n_features * sizeof(float)
+        cdef Py_ssize_t row_size = self.kept_row_size()
         self.n_kept = min(wanted, max(0, budget) // row_size // STRIP * STRIP)
         self.kept = <float*> self.reserve("kept", self.n_kept * row_size)
         return 0
+
+    cdef Py_ssize_t kept_row_size(self) noexcept:
+        return self.rows.n_features * sizeof(float)
 
     cdef int resize(self, Py_ssize_t n_clusters) except -1:
         cdef Py_ssize_t j, size = (2 * self.rows.n_features + round_up(n_clusters, STRIP)) * 4
@@ -36,7 +39,6 @@ cdef class StripLabeler(FramedLabeler):
             self.everyone.labels[j] = j
         return FramedLabeler.resize(self, n_clusters)
 
-    @cython.final
     cdef void frame_centers(self) noexcept:
         cdef Py_ssize_t k = self.centers.count
         self.frame.place(self.centers.values, k, self.everyone.points)

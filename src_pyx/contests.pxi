@@ -66,6 +66,7 @@ cdef class ContestLabeler(GroupedLabeler):
         self.compare_groups(batch)
         self.compare_centers(batch)
         self.hold_run_offs(batch, thread)
+        self.effort(thread).finalists += batch.n_contests  # which cost about as much
         if self.bounded:
             self.renew_contested(batch)
 

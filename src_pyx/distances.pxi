@@ -20,6 +20,7 @@ cdef class OwnDistances(CenterJob):
         cdef Py_ssize_t i, start = block * self.block, d = self.rows.n_features
         cdef Py_ssize_t stop = min(start + self.block, self.rows.n_samples)
         cdef double* buffer = self.row_buffer(thread)
+        cdef const double* values = self.centers.values
         if self.rows.sparse:
             for i in range(start, stop):
                 self.out[i] = distance_to(self.rows.row(i, buffer), &self.centers, self.labels[i])
@@ -30,7 +31,8 @@ cdef class OwnDistances(CenterJob):
         elif d == 3:
             self.measure_dense(start, stop, 3, buffer)
         else:
-            self.measure_dense(start, stop, d, buffer)
+            for i in range(start, stop):
+                self.out[i] = row_distance(self.rows, i, values + self.labels[i] * d, buffer, NULL)
 
     cdef inline void measure_dense(
         self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t d, double* buffer

@@ -33,7 +33,10 @@ cdef inline Vec[float] frame_vector(
     if floating is float:
         store(out, (load(values) - load(origin)) * splat(scale))
     else:
-        shift_and_scale(values, origin, scale, LANES, out)
+        store(out, narrow(
+            (load(values) - load(origin)) * splat(scale),
+            (load(values + DOUBLE_LANES) - load(origin + DOUBLE_LANES)) * splat(scale),
+        ))
     return squares + load(out) * load(out)
 
 

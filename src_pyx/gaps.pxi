@@ -7,9 +7,25 @@
 # The tables for both are made in float64. Anything too large for float32 becomes NaN, which leaves
 # a gap in doubt.
 
+ctypedef unsigned short Gap  # a float's high half, which for an open gap rounds down
+
 cdef enum:
-    MAX_GAPS = 64     # one bit each
-    GAPS_AHEAD = 512  # the gaps are read in order, and fetched this many early
+    MAX_GAPS = 128     # centres; with more, groups of bytes are quicker on any data
+    GAPS_AHEAD = 1024  # the gaps are read in order, and fetched this many early
+
+
+cdef struct CenterSet:
+    uint64_t low, high  # a bit for each
+
+
+cdef inline CenterSet with_lanes(CenterSet centers, Py_ssize_t v, uint64_t lanes) noexcept nogil:
+    if v < 64 // LANES:
+        return CenterSet(centers.low | lanes << v * LANES, centers.high)
+    return CenterSet(centers.low, centers.high | lanes << (v * LANES - 64))
+
+
+cdef inline int count_centers(CenterSet centers) noexcept nogil:
+    return bit_count(centers.low) + bit_count(centers.high)
 
 
 @cython.final
@@ -17,7 +33,8 @@ cdef class GapTables(Job):
     cdef Frame frame
     cdef ShortPoints points
     cdef const Centers* centers
-    cdef Py_ssize_t n_vectors, stride, words
+    cdef Py_ssize_t n_vectors, low_vectors, stride, words
+    cdef CenterSet everyone
     cdef bint for_bytes  # whether the rows are bytes, which are rotated and offset
     cdef bint following  # whether `previous` holds the centres that these have moved from
     cdef double* previous
@@ -36,7 +53,8 @@ cdef class GapTables(Job):
     def __init__(self, Rows rows, team, Frame frame, Py_ssize_t k, bint for_bytes):
         cdef Py_ssize_t j, d = rows.n_features
         self.frame, self.stride, self.words = frame, round_up(k, LANES), ceil_div(d, 4)
-        self.n_vectors = self.stride // LANES
+        self.n_vectors, self.low_vectors = self.stride // LANES, min(self.stride, 64) // LANES
+        self.everyone = CenterSet(2 ** <object> min(k, 64) - 1, 2 ** <object> max(k - 64, 0) - 1)
         self.for_bytes, self.short_error = for_bytes, short_error(4 * self.words)
         self.center_share = 2 * (self.short_error + SCORE_SHARE) * (1 + 2 * rounding_share(d))
         self.points = short_points_in(
@@ -93,20 +111,23 @@ cdef class GapTables(Job):
     cdef inline float twice_apart(self, const double* a, const double* b) noexcept nogil:
         return self.frame.as_length(dense_distance(a, b, self.rows.n_features)) * (2 * WIDER)
 
-    cdef inline uint64_t loosen(self, float* gaps, int own, float length) noexcept nogil:
-        """Follow the centres' moves. Return a bit for each gap that has closed, as `own`'s always has."""
+    cdef inline CenterSet loosen(self, Gap* gaps, int own, float length) noexcept nogil:
+        """Follow the centres' moves. Return the gaps that have closed, as `own`'s always has."""
         cdef const float* swings = self.swings + own * self.stride
         cdef const float* drifts = self.drifts + own * self.stride
+        cdef CenterSet closed = CenterSet(0, 0)
         cdef Vec[float] left
         cdef Py_ssize_t v
-        cdef uint64_t closed = 0
         for v in range(self.n_vectors):
             prefetch(gaps + v * LANES + GAPS_AHEAD)
-            left = load(gaps + v * LANES) * splat[float](NARROWER) + load(drifts + v * LANES)
+            left = load_tops(gaps + v * LANES) * splat[float](NARROWER) + load(drifts + v * LANES)
             left = left - splat[float](length) * load(swings + v * LANES)
-            store(gaps + v * LANES, left)
-            closed |= <uint64_t> lanes_not_above(left, splat[float](0)) << v * LANES
-        return closed
+            store_tops(gaps + v * LANES, left)
+            closed = with_lanes(closed, v, lanes_not_above(left, splat[float](0)))
+        return self.among_centers(closed)
+
+    cdef inline CenterSet among_centers(self, CenterSet lanes) noexcept nogil:
+        return CenterSet(lanes.low & self.everyone.low, lanes.high & self.everyone.high)
 
     cdef inline int find_leader(self, float* scores, Coded row) noexcept nogil:
         """Turn dot products into the lowest possible scores, but for the row's own error."""
@@ -120,10 +141,14 @@ cdef class GapTables(Job):
             lows = lows - splat[float](rounding) * load(&self.lengths[v * LANES])
             store(scores + v * LANES, lows)
             least = minimum(lows, least)
-        return lowest_bit(not_above(scores, self.n_vectors, min_of(least)))
+        cdef float limit = min_of(least)
+        cdef uint64_t bits = not_above(scores, self.low_vectors, limit)
+        if bits:
+            return lowest_bit(bits)
+        return 64 + lowest_bit(not_above(scores + 64, self.n_vectors - self.low_vectors, limit))
 
-    cdef inline uint64_t renew(
-        self, float* gaps, const float* lows, Coded row, int own, int leader
+    cdef inline CenterSet renew(
+        self, Gap* gaps, const float* lows, Coded row, int own, int leader
     ) noexcept nogil:
         """Make the gaps relative to the leader, and return the closed ones. An unmeasured low is infinite."""
         cdef const float* apart = self.apart + leader * self.stride
@@ -133,17 +158,20 @@ cdef class GapTables(Job):
         high += <float> REFEREE_SHARE * row.norm + TINY
         cdef float lead = 0 if own == leader else lows[own] - high - row.error * apart[own]
         cdef Vec[float] low, carried, renewed
+        cdef CenterSet closed = CenterSet(0, 0)
         cdef Py_ssize_t v
-        cdef uint64_t closed = 0
         for v in range(self.n_vectors):
             low = load(lows + v * LANES)
-            carried = load(gaps + v * LANES) * splat[float](NARROWER) + splat[float](lead)
+            carried = load_tops(gaps + v * LANES) * splat[float](NARROWER) + splat[float](lead)
             renewed = low - splat[float](high) - splat[float](row.error) * load(apart + v * LANES)
             renewed = where_less(splat[float](FLT_MAX), low, carried, renewed)
-            store(gaps + v * LANES, renewed)
-            closed |= <uint64_t> lanes_not_above(renewed, splat[float](0)) << v * LANES
-        return closed
+            store_tops(gaps + v * LANES, renewed)
+            closed = with_lanes(closed, v, lanes_not_above(renewed, splat[float](0)))
+        return self.among_centers(closed)
 
-    cdef inline float exact_gap(self, double distance, double least) noexcept nogil:
+    cdef inline Gap exact_gap(self, double distance, double least) noexcept nogil:
         cdef double gap = (distance * (1 - REFEREE_SHARE) - least) * self.frame.scale * self.frame.scale
-        return <float> gap * NARROWER - TINY if 2 * TINY < gap < LARGEST_NORM else -INFINITY
+        cdef float open_gap = <float> gap * NARROWER - TINY if 2 * TINY < gap < LARGEST_NORM else -INFINITY
+        cdef Gap tops[LANES]
+        store_tops(tops, splat[float](open_gap))
+        return tops[0]

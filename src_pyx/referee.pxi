@@ -21,7 +21,10 @@ cdef struct Verdict:
     double distance  # squared, like every distance that is not said to be a length
 
 
-cdef inline double dense_distance(const double* x, const double* c, Py_ssize_t d) noexcept nogil:
+cdef inline double fetching_distance(
+    const floating* x, const double* c, Py_ssize_t d, Ahead* ahead
+) noexcept nogil:
+    """Meanwhile, fetch the memory `ahead`, unless that is NULL."""
     cdef Vec[double] gap
     cdef Vec[double] sums[4]
     cdef Py_ssize_t f = 0
@@ -31,12 +34,14 @@ cdef inline double dense_distance(const double* x, const double* c, Py_ssize_t d
         for v in range(4):
             sums[v] = splat[double](0)
         while f + 4 * DOUBLE_LANES <= d:
+            if ahead != NULL:
+                request_next(ahead, ceil_div(4 * DOUBLE_LANES * sizeof(floating), CACHE_LINE))
             for v in range(4):
-                gap = load(x + f) - load(c + f)
+                gap = load_doubles(x + f) - load(c + f)
                 sums[v] = sums[v] + gap * gap
                 f += DOUBLE_LANES
         while f + DOUBLE_LANES <= d:
-            gap = load(x + f) - load(c + f)
+            gap = load_doubles(x + f) - load(c + f)
             sums[0] = sums[0] + gap * gap
             f += DOUBLE_LANES
         total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]))
@@ -44,6 +49,20 @@ cdef inline double dense_distance(const double* x, const double* c, Py_ssize_t d
         if f + v < d:
             total += (x[f + v] - c[f + v]) * (x[f + v] - c[f + v])
     return total
+
+
+cdef inline double dense_distance(const double* x, const double* c, Py_ssize_t d) noexcept nogil:
+    return fetching_distance(x, c, d, NULL)
+
+
+cdef inline double row_distance(
+    Rows rows, Py_ssize_t i, const double* c, double* buffer, Ahead* ahead
+) noexcept nogil:
+    """From a dense row, which is read in place if it can be."""
+    cdef Py_ssize_t d = rows.n_features
+    if rows.single and not rows.scaled:
+        return fetching_distance(&rows.floats[i * d], c, d, ahead)
+    return fetching_distance(rows.row(i, buffer).values, c, d, ahead)
 
 
 cdef double squared_norm(const double* x, Py_ssize_t d) noexcept nogil:

@@ -24,21 +24,24 @@ cdef inline ShortStrips short_strips_in(void* memory, Py_ssize_t count) noexcept
     return ShortStrips(<int*> memory + 2 * padded, <float*> memory, <float*> memory + padded)
 
 
-cdef inline void shorten_strip(
-    const float* strip, Py_ssize_t d, float share, ShortStrips out, Py_ssize_t first
-) noexcept nogil:
-    """Make it the strip of `out` that starts at point `first`."""
+cdef inline ShortStrips from_point(ShortStrips strips, Py_ssize_t first, Py_ssize_t d) noexcept nogil:
+    return ShortStrips(strips.words + first * ceil_div(d, 2), strips.steps + first, strips.low_norms + first)
+
+
+cdef void shorten_strips(const float* strips, Py_ssize_t count, Py_ssize_t d, ShortStrips out) noexcept nogil:
+    cdef float share = short_share(d)
     cdef Vec[float] norms, steps, inverse
-    cdef Py_ssize_t half, w
+    cdef Py_ssize_t v, w
     cdef const float* lanes
     cdef int* words
-    for half in range(2):
-        lanes, words = strip + half * LANES, out.words + first * ceil_div(d, 2) + half * LANES
+    for v in range(2 * ceil_div(count, STRIP)):
+        lanes = strips + ((v & ~1) * d + (v & 1)) * LANES
+        words = out.words + ((v & ~1) * ceil_div(d, 2) + (v & 1)) * LANES
         norms = lane_norms(lanes, d)
         steps = short_steps(norms)
         inverse = splat[float](1) / steps
-        store(out.steps + first + half * LANES, steps)
-        store(out.low_norms + first + half * LANES, norms * splat[float](1 - share))
+        store(out.steps + v * LANES, steps)
+        store(out.low_norms + v * LANES, norms * splat[float](1 - share))
         for w in range(d // 2):
             store(words + w * STRIP, to_shorts(
                 load(lanes + 2 * w * STRIP), load(lanes + (2 * w + 1) * STRIP), inverse
@@ -51,8 +54,7 @@ cdef bint shorten_centers(const Candidates* centers, Py_ssize_t d, ShortStrips o
     """Return whether every centre is small enough for this screen."""
     cdef Py_ssize_t j
     cdef bint usable = True
-    for j in range(ceil_div(centers.count, STRIP)):
-        shorten_strip(centers.strips + j * STRIP * d, d, short_share(d), out, j * STRIP)
+    shorten_strips(centers.strips, centers.count, d, out)
     for j in range(centers.count):
         out.steps[j] *= -2
         usable &= out.low_norms[j] < LARGEST_NORM
@@ -107,10 +109,9 @@ cdef inline Ranking combine(const ShortRanking* ranking, Vec[float] low_norms) n
 
 
 cdef void screen_short_strips(
-    const float* strips, Py_ssize_t n_strips, ShortStrips centers, Py_ssize_t k, Py_ssize_t d,
-    ShortStrips rows, Screened* out,
+    ShortStrips strips, Py_ssize_t n_strips, ShortStrips centers, Py_ssize_t k, Py_ssize_t d, Screened* out
 ) noexcept nogil:
-    """As `screen_strips`. `rows` has room for one strip."""
+    cdef ShortStrips rows
     cdef float share = short_share(d)
     cdef Vec[float] best, second, norms, spread = splat[float](2 * share / (1 - share))
     cdef ShortRanking rankings[2]
@@ -120,7 +121,7 @@ cdef void screen_short_strips(
     cdef unsigned unsure
     cdef int* end = out.unsure
     for s in range(n_strips):
-        shorten_strip(strips + s * STRIP * d, d, share, rows, 0)
+        rows = from_point(strips, s * STRIP, d)
         for half in range(2):
             rankings[half].tiles = no_ranking()
             for c in range(TILE_POINTS):

@@ -92,22 +92,17 @@ cdef class ByteSeeder(DenseSeeder):
                 gains[t].most += self.rows.weight(i) * max(0.0, self.closest[i] - low)
                 self.closer[i] &= ~(<unsigned> (low > self.closest[i]) << t)
 
-    cdef inline double measure(self, const double* row, Py_ssize_t point) noexcept nogil:
-        cdef Py_ssize_t d = self.rows.n_features
-        return dense_distance(row, self.points + point * d, d)
-
-    cdef inline const double* read_listed(
-        self, const int* listed, Py_ssize_t r, Py_ssize_t count, int thread
-    ) noexcept nogil:
-        if r + 1 < count:
-            self.rows.request(listed[r + 1])
-        return self.rows.row(listed[r], self.row_buffer(thread)).values
+    cdef inline double measure(self, Py_ssize_t i, Py_ssize_t point, Ahead* ahead, int thread) noexcept nogil:
+        cdef const double* values = self.points + point * self.rows.n_features
+        return row_distance(self.rows, i, values, self.row_buffer(thread), ahead)
 
     cdef void settle(self, Py_ssize_t block, int thread) noexcept nogil:
         cdef int listed[SEED_BLOCK]
         cdef Py_ssize_t r, count = self.list_closer(block, 1u << self.winner, listed)
+        cdef Ahead ahead
         for r in range(count):
-            self.closest[listed[r]] = self.measure(self.read_listed(listed, r, count, thread), 0)
+            ahead = self.rows.ahead(listed[min(r + 2, count - 1)], 1)
+            self.closest[listed[r]] = self.measure(listed[r], 0, &ahead, thread)
             self.closer[listed[r]] = 0
 
     cdef void try_block(self, Py_ssize_t block, double* potentials, int thread) noexcept nogil:
@@ -115,7 +110,7 @@ cdef class ByteSeeder(DenseSeeder):
         cdef bint unopposed = self.contenders & (self.contenders - 1) == 0
         cdef int listed[SEED_BLOCK]
         cdef double unchanged = 0, distance = 0
-        cdef const double* row
+        cdef Ahead ahead
         cdef unsigned trials
         if self.winner < 0:
             potentials[0] = self.open_block(start, stop, thread)
@@ -126,10 +121,10 @@ cdef class ByteSeeder(DenseSeeder):
         for t in range(self.n_trials):
             potentials[t] = unchanged if self.contenders >> t & 1 else INFINITY
         for r in range(count):
-            i, row, trials = listed[r], self.read_listed(listed, r, count, thread), self.contenders
+            i, trials, ahead = listed[r], self.contenders, self.rows.ahead(listed[min(r + 2, count - 1)], 1)
             while trials:
                 t, trials = lowest_bit(trials), trials & (trials - 1)
-                distance = self.measure(row, 1 + t) if self.closer[i] >> t & 1 else INFINITY
+                distance = self.measure(i, 1 + t, &ahead, thread) if self.closer[i] >> t & 1 else INFINITY
                 self.closer[i] &= ~(<unsigned> (distance >= self.closest[i]) << t)
                 distance = min(distance, self.closest[i])
                 potentials[t] += self.rows.weight(i) * distance
@@ -142,7 +137,7 @@ cdef class ByteSeeder(DenseSeeder):
         cdef Py_ssize_t i
         for i in range(start, stop):
             self.byte_rows.prepare(i, i + 1, thread)
-            self.closest[i] = self.measure(self.rows.row(i, self.row_buffer(thread)).values, 0)
+            self.closest[i] = self.measure(i, 0, NULL, thread)
             self.closer[i] = 0
             potential += self.rows.weight(i) * self.closest[i]
         return potential

@@ -101,6 +101,15 @@ PRIMITIVE Vec<double> load_doubles(const float* p) { return X86(cvtps_pd)(load_h
 #else
 PRIMITIVE Vec<double> load_doubles(const float* p) { return __builtin_convertvector(load_half(p), Vec<double>); }
 #endif
+PRIMITIVE Vec<float> narrow(Vec<double> a, Vec<double> b) { typedef Vec<float, VECTOR_BYTES / 2> Half; return join(__builtin_convertvector(a, Half), __builtin_convertvector(b, Half), std::make_index_sequence<LANES>()); }
+// The high 16 bits of floats, which round towards zero.
+#if defined(AVX2)
+#define WIDEN(v) (Vec<unsigned>)_mm256_cvtepu16_epi32((__m128i)v)
+#else
+#define WIDEN(v) __builtin_convertvector(v, Vec<unsigned>)
+#endif
+PRIMITIVE Vec<float> load_tops(const uint16_t* p) { Vec<uint16_t, VECTOR_BYTES / 2> v; memcpy(&v, p, sizeof v); return (Vec<float>)(WIDEN(v) << 16); }
+PRIMITIVE void store_tops(uint16_t* p, Vec<float> v) { auto tops = __builtin_convertvector((Vec<unsigned>)v >> 16, Vec<uint16_t, VECTOR_BYTES / 2>); memcpy(p, &tops, sizeof tops); }
 
 // Across lanes, by halves.
 template <class T, int bytes, class Op> PRIMITIVE T fold(Vec<T, bytes> v, Op op) {

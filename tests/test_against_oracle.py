@@ -21,7 +21,7 @@ pytestmark = [
 # On and around each multiple of a vector, a register tile and a block.
 ROWS = [1, 2, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 129, 255, 256, 257, 700]
 FEATURES = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 64, 65, 130, 257]
-CLUSTERS = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 65, 130]
+CLUSTERS = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 65, 128, 130]
 
 LAYOUTS = {
     "blobs": lambda rng, n, d: oracle.blobs(rng, n, d, 5),

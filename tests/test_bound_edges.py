@@ -32,7 +32,7 @@ def started(data, centers, repeats):
 
 
 @pytest.mark.parametrize("path", ["brute", "shorts", "bytes", "gaps", "byte-gaps"])
-@pytest.mark.parametrize("k", [2, 64, 256])
+@pytest.mark.parametrize("k", [2, 64, 100, 256])
 def test_these_tests_do_meet_the_bounds(rng, path, k):
     """If centres stand still and every row is screened all the same, no bound is being kept."""
     with forced(path=path), Dataset(rng.uniform(0.1, 1, (20, 1)), k) as data:
@@ -233,7 +233,7 @@ def test_more_centres_than_gaps_can_hold(rng, path):
     X = rng.normal(size=(500, 20))
     with forced(path=path), Dataset(X, 60) as data:
         pathfinder = Pathfinder(data, 60, 10)
-        for k in (60, 64, 65, 60):
+        for k in (60, 64, 65, 128, 129, 60):
             pathfinder.label(X[:k])
             oracle.assert_nearest(X, X[:k], pathfinder.labels)
 
@@ -244,7 +244,7 @@ def facing_centres(k):
     return np.vstack([-side, side])
 
 
-@pytest.mark.parametrize("k", [2, 64, 256])
+@pytest.mark.parametrize("k", [2, 64, 100, 256])
 @pytest.mark.parametrize("offset", [0, 1e3])
 def test_a_move_that_uses_up_a_bound_exactly(check, rng, k, offset):
     places = facing_centres(k) - offset

@@ -86,7 +86,8 @@ class Kernels(Protocol):
     Frame: Callable[[_Rows, Team], _Frame]
     ByteRows: Callable[[_Rows, Team, _Frame, bool], _ByteRows]
     Labeler: Callable[[_Rows, Team, _Labels], _Labeler]
-    BruteLabeler: Callable[[_Rows, Team, _Labels, _Frame, int, bool, bool, float], _Labeler]
+    BruteLabeler: Callable[[_Rows, Team, _Labels, _Frame, int, bool, float], _Labeler]
+    ShortLabeler: Callable[[_Rows, Team, _Labels, _Frame, int, bool, float], _Labeler]
     GapLabeler: Callable[[_Rows, Team, _Labels, _Frame, _ByteRows | None, bool], _Labeler]
     TileLabeler: Callable[[_Rows, Team, _Labels, _Frame, int, int], _Labeler]
     ByteLabeler: Callable[

@@ -142,7 +142,7 @@ def initial_centers(assigner: LocalAssigner, settings: Settings, random: RandomS
     if not isinstance(init, str):
         return data.as_centers(init())
     if init == "k-means++":
-        return data.take(seeding.kmeans_plusplus(data, k, random, assigner.pathfinder.path))
+        return data.take(seeding.kmeans_plusplus(data, k, random, assigner.pathfinder))
     if init == "divisive":
         return divisive_centers(data, k, random)
     if init == "random":

@@ -42,8 +42,8 @@ class Columns:
             narrow[self.spare] = np.hypot.reduce(rest, initial=0)
         return narrowed
 
-    def widen(self, centers: Floats) -> Floats:
-        wide = np.zeros((len(centers), len(self.used)), centers.dtype)
+    def widen(self, centers: Floats) -> Doubles:
+        wide = np.zeros((len(centers), len(self.used)))
         for center, narrow in zip(wide, centers, strict=True):
             center[self.kept] = narrow
         return wide
@@ -85,8 +85,6 @@ def fit_sparse(
         found = fit(narrowed, settings, random, listener and Widener(listener, columns))
     data.team.join()
     # The referee's rounding depends on the columns, and `predict` must agree with these labels.
-    centers = columns.widen(found.centers.astype(np.float64, copy=False))
+    centers = columns.widen(found.centers)
     labels = queries.nearest(data, centers)
-    if centers.dtype != found.centers.dtype:
-        centers = columns.widen(found.centers)
-    return found._replace(centers=centers, labels=labels)
+    return found._replace(centers=centers.astype(data.X.dtype, copy=False), labels=labels)

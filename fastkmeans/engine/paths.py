@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fastkmeans.engine import overrides
-from fastkmeans.engine.costs import BYTE_PATHS, GAP_PATHS, HORIZON, Costs, Effort
+from fastkmeans.engine.costs import (
+    BYTE_PATHS,
+    GAP_PATHS,
+    HORIZON,
+    LONG_RUN,
+    STRIP_PATHS,
+    Costs,
+    Effort,
+)
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.grouping import arrange
 from fastkmeans.engine.types import Doubles, Labels
@@ -26,10 +34,11 @@ FINER_PATHS = {
 
 MAX_BYTE_TRIALS = 32
 PROBE_ROWS = 96  # on which a path is tried first, if some data quantises too badly for it
+LASTING_SHARE = 0.4  # of what the probe cost beyond the usual, that later passes will too
 PROBED_FROM = 4096  # rows; with fewer, a probe or a tree would cost about what it could save
 CLEAR_GAIN = 1.7  # how much cheaper tiles must promise to be, to be worth building
 CLEAR_LOSS = 1.3  # and how much dearer than a finer one a path must prove, to be given up
-BOUNDS_PASSES = 4  # before a path's bounds show what they can skip
+BOUNDS_PASSES = 8  # before a path's bounds show what they can skip
 MARGINS_SHARE = 0.4  # of a brute-force pass, that margins leave once the centres have calmed
 
 
@@ -58,7 +67,7 @@ class Pathfinder:
         forced = forced_path(data)
         if data.sparse and not forced:
             forced = "sparse" if self.costs.table_pays(len(data.values)) else "referee"
-        self.path = forced or cheapest_path(self.costs, DENSE_PATHS, min(passes, HORIZON))
+        self.path = forced or cheapest_path(self.costs, DENSE_PATHS, min(passes, LONG_RUN))
         self.free = (
             not forced
             and self.path != "referee"
@@ -67,6 +76,7 @@ class Pathfinder:
         self.seen: dict[str, float] = {}  # each path's cost when it was last reviewed
         self.labeler: Labeler | None = None
         self.run_passes, self.spent = 0, 0.0
+        self.bounds_age = 0  # passes since the run began or the path changed
 
     @property
     def quantizes(self) -> bool:
@@ -77,16 +87,17 @@ class Pathfinder:
         if self.path in GAP_PATHS and not self._gaps_serve(len(centers)):
             self._switch("bytes")
         if self.labeler is None:
-            while self._fails_probe(centers):
-                self._switch(self._finer())
+            while finer := self._probe(centers):
+                self._switch(finer)
             self.labeler = self._open(self.data, self.labels, self.passes_left)
         self.counts = self.labeler.label(centers)
         self.passes_left -= 1
         self.run_passes += 1
+        self.bounds_age += 1
 
     def forget(self) -> None:
         """Expect centres that are unrelated to the last ones."""
-        self.run_passes = 0
+        self.run_passes = self.bounds_age = 0
         if self.labeler is not None:
             self.labeler.forget()
 
@@ -98,22 +109,23 @@ class Pathfinder:
         due = self.run_passes & (self.run_passes - 1) == 0  # at passes 1, 2, 4, 8...
         if not self.free or not (due or self.path not in self.seen):
             return
-        cost = self.seen[self.path] = self._cost(self.counts, self.costs.n)
-        if self.path in FINER_PATHS:
-            rivals = {path: self.seen[path] for path in BYTE_PATHS if path in self.seen}
-            finer = self._finer()
-            finer_cost = self._steady_cost(finer)
-            if self.path == "tiles" and min(rivals.values(), default=cost) < min(cost, finer_cost):
-                return self._switch(min(rivals, key=rivals.__getitem__))
+        effort = Effort(*(count / self.costs.n for count in self.counts))
+        if self.quantizes and self.bounds_age < BOUNDS_PASSES:
+            usual = self.costs.usually_screened(self.path, calm=False)
+            effort = effort._replace(screened=min(effort.screened, usual))
+        if self.path not in FINER_PATHS:  # brute force, whose margins come and go
+            cost = self.seen[self.path] = self._steady_cost(self.path, effort.finalists)
+        else:
+            cost = self.seen[self.path] = self.costs.of_pass(self.path, effort)
+            finer, finer_cost = self._finer(effort.screened)
+            if self.path == "tiles":  # go back, if that was better
+                before = min(self.seen, key=self.seen.__getitem__)
+                if before not in STRIP_PATHS and self.seen[before] < finer_cost:
+                    return self._switch(before)
             if self.run_passes > 1 and cost > CLEAR_LOSS * finer_cost:
                 return self._switch(finer)
         if "tiles" not in self.seen and self._tiles_promise(cost, unexplained):
             self._switch("tiles")
-
-    def _cost(self, counts: tuple[int, int, int], n_rows: int) -> float:
-        if self.path not in FINER_PATHS:  # brute force, whose margins come and go
-            return self._steady_cost(self.path, counts[1] / n_rows)
-        return self.costs.of_pass(self.path, Effort(*(count / n_rows for count in counts)))
 
     def _steady_cost(self, path: str, finalists: float = 0) -> float:
         """Of a pass that screens every centre, less what margins save late in a run."""
@@ -122,8 +134,17 @@ class Pathfinder:
         # The paths that quantise have bounds of their own, which do as well.
         return cost * (MARGINS_SHARE if self.run_passes >= HORIZON and not self.quantizes else 1)
 
-    def _finer(self) -> str:
-        return self.costs.cheapest(FINER_PATHS[self.path], self.passes_left)
+    def _finer(self, screened: float) -> tuple[str, float]:
+        """The finer path whose passes promise to cost least, and that cost."""
+        costs, passes = self.costs, self.passes_left
+        options = {
+            path: self._steady_cost(path) for path in costs.options(FINER_PATHS[self.path], passes)
+        }
+        if "gaps" in options and self.path in GAP_PATHS:
+            options["gaps"] = costs.of_pass("gaps", Effort(screened))
+        elif "gaps" in options and passes > BOUNDS_PASSES:
+            options["gaps"] = (costs.usual("gaps", calm=False) + costs.usual("gaps", calm=True)) / 2
+        return min(options.items(), key=lambda option: option[1])
 
     def _gaps_serve(self, k: int) -> bool:
         """Refinement adds centres."""
@@ -134,7 +155,7 @@ class Pathfinder:
         """As in renting skis: build them once what they would have saved comes near their price."""
         costs = self.costs
         self.spent += cost * ((self.run_passes + 1) // 2)
-        if self.quantizes and self.run_passes < BOUNDS_PASSES:
+        if self.quantizes and self.bounds_age < BOUNDS_PASSES / 2:
             return False
         if min(2 * self.spent, cost * self.passes_left / 2) < costs.setup("tiles"):
             return False
@@ -143,18 +164,23 @@ class Pathfinder:
         return CLEAR_GAIN * costs.of_pass("tiles", Effort(costs.tile_candidates(dimension))) < cost
 
     def _switch(self, path: str) -> None:
-        self.path, self.labeler = path, None
+        self.path, self.labeler, self.bounds_age = path, None, 0
 
-    def _fails_probe(self, centers: Doubles) -> bool:
-        if not (self.free and self.quantizes and self.costs.n >= PROBED_FROM):
-            return False
-        few = Dataset(self.data.take(np.arange(PROBE_ROWS) * (self.costs.n // PROBE_ROWS)), 1)
+    def _probe(self, centers: Doubles) -> str | None:
+        """A finer path, if a few rows show that this one leaves the referee too much."""
+        costs, passes = self.costs, self.passes_left
+        if not (self.free and self.quantizes and costs.n >= PROBED_FROM):
+            return None
+        few = Dataset(self.data.take(np.arange(PROBE_ROWS) * (costs.n // PROBE_ROWS)), 1)
         few.team = self.data.team
         counts = self._open(few, np.empty(PROBE_ROWS, np.int32), passes=1).label(centers)
-        cost, finer = self._cost(counts, PROBE_ROWS), self._finer()
-        if self.passes_left > 1:  # centres start at their hardest to tell apart, and without bounds
-            return cost > CLEAR_LOSS**2 * self._steady_cost(finer)
-        return cost + self.costs.setup(self.path) > self.costs.expected(finer, 1)
+        effort = Effort(*(count / PROBE_ROWS for count in counts))
+        excess = costs.of_pass(self.path, effort, passes > 1) - costs.first(self.path, passes > 1)
+        # Centres start at their hardest to tell apart, so only part of the excess will last.
+        lasting = excess * (1 + LASTING_SHARE * (min(passes, HORIZON) - 1))
+        finer = costs.cheapest(FINER_PATHS[self.path], passes)
+        worse = costs.expected(self.path, passes) + lasting > costs.expected(finer, passes)
+        return finer if worse else None
 
     def _open(self, data: Dataset, labels: Labels, passes: int) -> "Labeler":
         kernels, costs, path, reused = data.kernels, self.costs, self.path, passes > 1
@@ -178,21 +204,20 @@ class Pathfinder:
         if path == "referee":
             return kernels.Labeler(*common)
         cycles = costs.of_pass(path, Effort(costs.k), kept=False)
-        return kernels.BruteLabeler(
-            *common, data.frame, costs.spare * reused, passes > 2, path == "shorts", cycles
-        )
+        labeler = kernels.ShortLabeler if path == "shorts" else kernels.BruteLabeler
+        return labeler(*common, data.frame, costs.spare * reused, passes > 2, cycles)
 
 
-def open_seeder(data: Dataset, k: int, n_trials: int, path: str | None) -> "Seeder":
-    """`path` is the one that the iterations will take, if there will be any."""
+def open_seeder(data: Dataset, k: int, n_trials: int, pathfinder: Pathfinder | None) -> "Seeder":
+    """`pathfinder` is that of the iterations, if there will be any."""
     if data.sparse:
         return data.kernels.SparseSeeder(data.rows, data.team, n_trials)
+    shared = pathfinder is not None and pathfinder.path in BYTE_PATHS
     if forced := forced_path(data):
         in_bytes = forced in BYTE_PATHS
     else:  # there is no room for byte rows beside what another path keeps
-        in_bytes = path in (*BYTE_PATHS, None) and costs_of(data, k).bytes_seed_faster(
-            n_trials, bool(path)
-        )
+        has_room = shared or pathfinder is None or pathfinder.labeler is None
+        in_bytes = has_room and costs_of(data, k).bytes_seed_faster(n_trials, shared)
     if in_bytes and n_trials <= MAX_BYTE_TRIALS:
         return data.kernels.ByteSeeder(data.rows, data.team, n_trials, data.byte_rows)
     return data.kernels.StripSeeder(data.rows, data.team, n_trials)

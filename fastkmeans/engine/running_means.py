@@ -221,8 +221,10 @@ class SparseMeans(RunningMeans):
         self.weights = updated(self.weights, clusters, weights)
 
     def _set_columns(self, clusters: Indices, sums: Doubles) -> None:
-        self._overwritten.append((self.sums.T, clusters, self.sums.T[clusters]))
-        self.sums.T[clusters] = sums
+        old, new = np.broadcast_arrays(self.sums.take(clusters, axis=1), sums.T)
+        changed = features, which = np.divmod(np.flatnonzero(old != new), len(clusters))
+        self._overwritten.append((self.sums, (features, clusters[which]), old[changed]))
+        self.sums[features, clusters[which]] = new[changed]
         self.squares = updated(self.squares, clusters, squared_lengths(sums))
         self.drift = updated(self.drift, clusters, 0)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import RandomState
 
 from fastkmeans.engine.dataset import Dataset
-from fastkmeans.engine.paths import open_seeder
+from fastkmeans.engine.paths import Pathfinder, open_seeder
 from fastkmeans.engine.types import Doubles, Indices
 
 
@@ -17,10 +17,14 @@ class Weighted(Protocol):
 
 
 def kmeans_plusplus(
-    data: Dataset, k: int, random: RandomState, path: str | None = None, n_trials: int | None = None
+    data: Dataset,
+    k: int,
+    random: RandomState,
+    pathfinder: Pathfinder | None = None,
+    n_trials: int | None = None,
 ) -> list[int]:
     first, draws = plusplus_draws(data, k, random, n_trials)
-    return open_seeder(data, k, draws.shape[1], path).choose(first, draws)
+    return open_seeder(data, k, draws.shape[1], pathfinder).choose(first, draws)
 
 
 def plusplus_draws(

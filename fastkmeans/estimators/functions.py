@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from fastkmeans.engine import seeding
+from fastkmeans.engine.csr import in_columns, used_columns
 from fastkmeans.engine.dataset import Dataset
 from fastkmeans.engine.lloyd import require_resolvable
 from fastkmeans.engine.types import Floats, Indices
@@ -92,9 +94,11 @@ def kmeans_plusplus(
             f"The length of x_squared_norms {length} should be equal to"
             f" the length of n_samples {n}."
         )
-    with Dataset(X, k, inputs.as_weights(sample_weight, n)) as data:
+    narrow = X
+    if sparse.issparse(X) and 0 < X.nnz < X.shape[1]:  # most of the seeder's table would be unused
+        narrow = in_columns(X, np.flatnonzero(used_columns(X)))
+    with Dataset(narrow, k, inputs.as_weights(sample_weight, n)) as data:
         random = borrowed_generator(random_state)
         rows = seeding.kmeans_plusplus(data, k, random, n_trials=n_local_trials)
-        centers = data.take(rows)
-        require_resolvable(centers, 1)
-        return centers.astype(X.dtype, copy=False), np.array(rows)
+        require_resolvable(data.take(rows), 1)
+    return X[rows].toarray() if data.sparse else X[rows], np.array(rows)
