@@ -1,6 +1,7 @@
 """Delimited text as a source."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -18,6 +19,7 @@ MAX_LINE_BYTES = 4 * 2**20
 # The layout is judged on a sample of lines. A larger one would slow every small read.
 _FEWEST_SAMPLED, _MOST_SAMPLED, _SAMPLE_SIZE = 20, 500, 2**17
 _BLOCK_SIZE = 2**18  # characters split at once: few enough for their cells to stay in cache
+BULK_BYTES = 2**23  # from this size, the quicker reader repays importing it
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # by preference: most UTF-8 is valid cp1252 too
 
 
@@ -44,6 +46,20 @@ class TextSource(Source):
             self.delimiter = self._layout.separator.text
 
     def grid(self, columns: list[int]) -> Grid:
+        separator = self._layout.separator
+        if len(self._utf8) >= BULK_BYTES and len(separator.text) == 1 and not separator.runs:
+            above = re.match(
+                rb"(?:[^\r\n]*(?:\r\n?|\n)){0,%d}" % self._layout.lines_above, self._utf8
+            )
+            if above and self._utf8.find(b'"', above.end()) < 0:
+                from .bulk import read_in_bulk
+
+                body = memoryview(self._utf8)[above.end() :]
+                if (grid := read_in_bulk(body, self._layout, columns)) is not None:
+                    return grid
+        return self._read_lines(columns)
+
+    def _read_lines(self, columns: list[int]) -> Grid:
         blocks: list[Grid] = [np.empty((0, len(columns)))]
         done = self._layout.lines_above
         lines = self._lines(skip=done)
