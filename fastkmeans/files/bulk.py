@@ -18,7 +18,7 @@ def read_in_bulk(body: memoryview, layout: Layout, columns: list[int]) -> Grid |
         table = csv.read_csv(
             pa.py_buffer(body),
             csv.ReadOptions(column_names=names),
-            csv.ParseOptions(delimiter=layout.separator.text),
+            csv.ParseOptions(delimiter=layout.separator.delimiter),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
         grid = np.empty((table.num_rows, len(columns)))
@@ -34,7 +34,7 @@ def _numbers(cells: pa.ChunkedArray, notation: Notation) -> Grid:
         with suppress(pa.ArrowInvalid):
             return np.asarray(cells.cast(pa.float64()))
     coded = cells.dictionary_encode().combine_chunks()
-    return parse_column(coded.dictionary.to_pylist(), notation)[np.asarray(coded.indices)]
+    return parse_column(coded.dictionary.to_pylist(), notation).take(np.asarray(coded.indices))
 
 
 def _has_blank_row(table: pa.Table) -> bool:

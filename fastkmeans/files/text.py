@@ -46,18 +46,19 @@ class TextSource(Source):
             self.delimiter = self._layout.separator.text
 
     def grid(self, columns: list[int]) -> Grid:
-        separator = self._layout.separator
-        if len(self._utf8) >= BULK_BYTES and len(separator.text) == 1 and not separator.runs:
-            above = re.match(
-                rb"(?:[^\r\n]*(?:\r\n?|\n)){0,%d}" % self._layout.lines_above, self._utf8
-            )
-            if above and self._utf8.find(b'"', above.end()) < 0:
-                from .bulk import read_in_bulk
+        grid = self._read_in_bulk(columns) if len(self._utf8) >= BULK_BYTES else None
+        return self._read_lines(columns) if grid is None else grid
 
-                body = memoryview(self._utf8)[above.end() :]
-                if (grid := read_in_bulk(body, self._layout, columns)) is not None:
-                    return grid
-        return self._read_lines(columns)
+    def _read_in_bulk(self, columns: list[int]) -> Grid | None:
+        from .bulk import read_in_bulk
+
+        separator, text = self._layout.separator, self._utf8
+        if separator.text != separator.delimiter:
+            text = text.replace(separator.text.encode(), separator.delimiter.encode())
+        above = re.match(rb"(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % self._layout.lines_above, text)
+        if separator.runs or not above or text.find(b'"', above.end()) >= 0:
+            return None
+        return read_in_bulk(memoryview(text)[above.end() :], self._layout, columns)
 
     def _read_lines(self, columns: list[int]) -> Grid:
         blocks: list[Grid] = [np.empty((0, len(columns)))]
