@@ -29,6 +29,15 @@ cdef inline uint64_t multiply_some(
     return bits
 
 
+cdef inline void multiply_all(
+    const int* row, bint of_bytes, ShortPoints points, uint64_t bits, int first, float* scores, Ahead* ahead
+) noexcept nogil:
+    while bit_count(bits) > 2:
+        bits = multiply_some(row, of_bytes, points, bits, first, 4, scores, ahead)
+    if bits:
+        multiply_some(row, of_bytes, points, bits, first, 2, scores, ahead)
+
+
 @cython.final
 cdef class GapLabeler(FramedLabeler):
     """Rows come from `byte_rows` or, with None, are made into shorts whenever they are needed."""
@@ -72,9 +81,15 @@ cdef class GapLabeler(FramedLabeler):
         return 0
 
     cdef void label_block(self, Py_ssize_t block, int thread) noexcept nogil:
+        if self.centers.count > 64:
+            self.label_doubts(block, True, thread)
+        else:
+            self.label_doubts(block, False, thread)
+
+    cdef inline void label_doubts(self, Py_ssize_t block, bint many, int thread) noexcept nogil:
         cdef Doubt* doubts = <Doubt*> area(self.doubts, thread)
         cdef Py_ssize_t start = block * self.block, stop = self.block_end(block)
-        cdef Py_ssize_t r, size, first = 0, n_unsure = 0, count = self.list_doubts(start, stop, doubts)
+        cdef Py_ssize_t r, size, first = 0, n_unsure = 0, count = self.list_doubts(start, stop, doubts, many)
         cdef Doubt unsure[GAP_BATCH]
         cdef Coded coded[GAP_BATCH]
         while first < count or n_unsure:
@@ -84,13 +99,15 @@ cdef class GapLabeler(FramedLabeler):
             self.score_batch(doubts + first, size, count - first, coded, unsure, n_unsure, thread)
             for r in range(n_unsure):
                 self.settle(unsure[r], thread)
-            n_unsure = self.decide(doubts + first, size, coded, unsure, thread)
+            n_unsure = self.decide(doubts + first, size, coded, unsure, many, thread)
             first += size
 
     cdef inline float* scores_of(self, Py_ssize_t r, int thread) noexcept nogil:
         return <float*> area(self.scores, thread) + r * self.tables.stride
 
-    cdef Py_ssize_t list_doubts(self, Py_ssize_t start, Py_ssize_t stop, Doubt* doubts) noexcept nogil:
+    cdef inline Py_ssize_t list_doubts(
+        self, Py_ssize_t start, Py_ssize_t stop, Doubt* doubts, bint many
+    ) noexcept nogil:
         cdef Py_ssize_t i, count = 0
         cdef CenterSet closed
         if not self.bounds_hold:
@@ -98,7 +115,9 @@ cdef class GapLabeler(FramedLabeler):
                 doubts[i - start] = Doubt(i, self.tables.everyone)
             return stop - start
         for i in range(start, stop):
-            closed = self.tables.loosen(self.gaps + i * self.tables.stride, self.labels[i], self.lengths[i])
+            closed = self.tables.loosen(
+                self.gaps + i * self.tables.stride, self.labels[i], self.lengths[i], many
+            )
             doubts[count].row, doubts[count].centers = i, closed
             count += count_centers(closed) > 1
         return count
@@ -149,20 +168,16 @@ cdef class GapLabeler(FramedLabeler):
         self, const int* row, bint of_bytes, const CenterSet* centers, float* scores, Ahead ahead, int thread
     ) noexcept nogil:
         """Write the row's dot products with these centres, and minus infinity for the rest."""
-        cdef Py_ssize_t v, half
-        cdef uint64_t bits
+        cdef Py_ssize_t v
         for v in range(self.tables.n_vectors):
             store(scores + v * LANES, splat[float](-INFINITY))
-        for half in range(1 + (centers.high != 0)):
-            bits = centers.high if half else centers.low
-            while bit_count(bits) > 2:
-                bits = multiply_some(row, of_bytes, self.tables.points, bits, 64 * half, 4, scores, &ahead)
-            if bits:
-                multiply_some(row, of_bytes, self.tables.points, bits, 64 * half, 2, scores, &ahead)
+        multiply_all(row, of_bytes, self.tables.points, centers.low, 0, scores, &ahead)
+        if centers.high:
+            multiply_all(row, of_bytes, self.tables.points, centers.high, 64, scores, &ahead)
         self.effort(thread).screened += count_centers(centers[0])
 
-    cdef Py_ssize_t decide(
-        self, const Doubt* doubts, Py_ssize_t count, Coded* coded, Doubt* unsure, int thread
+    cdef inline Py_ssize_t decide(
+        self, const Doubt* doubts, Py_ssize_t count, Coded* coded, Doubt* unsure, bint many, int thread
     ) noexcept nogil:
         """Label a batch by its leaders. List the rows that have rivals left, and return their number."""
         cdef float share = rounding_share(self.rows.n_features)
@@ -181,7 +196,7 @@ cdef class GapLabeler(FramedLabeler):
             i, scores = doubts[r].row, self.scores_of(r, thread)
             closed = self.tables.renew(
                 self.gaps + i * self.tables.stride if self.bounded else &unkept[0], scores, coded[r],
-                self.labels[i] if self.bounds_hold else leaders[r], leaders[r],
+                self.labels[i] if self.bounds_hold else leaders[r], leaders[r], many,
             )
             self.labels[i] = leaders[r]
             if self.bounded:

@@ -18,8 +18,9 @@ cdef struct CenterSet:
     uint64_t low, high  # a bit for each
 
 
-cdef inline CenterSet with_lanes(CenterSet centers, Py_ssize_t v, uint64_t lanes) noexcept nogil:
-    if v < 64 // LANES:
+cdef inline CenterSet with_lanes(CenterSet centers, Py_ssize_t v, uint64_t lanes, bint many) noexcept nogil:
+    """Unless there are `many` centres, over 64, the compiler drops all work on `high`."""
+    if not many or v < 64 // LANES:
         return CenterSet(centers.low | lanes << v * LANES, centers.high)
     return CenterSet(centers.low, centers.high | lanes << (v * LANES - 64))
 
@@ -111,7 +112,7 @@ cdef class GapTables(Job):
     cdef inline float twice_apart(self, const double* a, const double* b) noexcept nogil:
         return self.frame.as_length(dense_distance(a, b, self.rows.n_features)) * (2 * WIDER)
 
-    cdef inline CenterSet loosen(self, Gap* gaps, int own, float length) noexcept nogil:
+    cdef inline CenterSet loosen(self, Gap* gaps, int own, float length, bint many) noexcept nogil:
         """Follow the centres' moves. Return the gaps that have closed, as `own`'s always has."""
         cdef const float* swings = self.swings + own * self.stride
         cdef const float* drifts = self.drifts + own * self.stride
@@ -123,7 +124,7 @@ cdef class GapTables(Job):
             left = load_tops(gaps + v * LANES) * splat[float](NARROWER) + load(drifts + v * LANES)
             left = left - splat[float](length) * load(swings + v * LANES)
             store_tops(gaps + v * LANES, left)
-            closed = with_lanes(closed, v, lanes_not_above(left, splat[float](0)))
+            closed = with_lanes(closed, v, lanes_not_above(left, splat[float](0)), many)
         return self.among_centers(closed)
 
     cdef inline CenterSet among_centers(self, CenterSet lanes) noexcept nogil:
@@ -148,7 +149,7 @@ cdef class GapTables(Job):
         return 64 + lowest_bit(not_above(scores + 64, self.n_vectors - self.low_vectors, limit))
 
     cdef inline CenterSet renew(
-        self, Gap* gaps, const float* lows, Coded row, int own, int leader
+        self, Gap* gaps, const float* lows, Coded row, int own, int leader, bint many
     ) noexcept nogil:
         """Make the gaps relative to the leader, and return the closed ones. An unmeasured low is infinite."""
         cdef const float* apart = self.apart + leader * self.stride
@@ -166,7 +167,7 @@ cdef class GapTables(Job):
             renewed = low - splat[float](high) - splat[float](row.error) * load(apart + v * LANES)
             renewed = where_less(splat[float](FLT_MAX), low, carried, renewed)
             store_tops(gaps + v * LANES, renewed)
-            closed = with_lanes(closed, v, lanes_not_above(renewed, splat[float](0)))
+            closed = with_lanes(closed, v, lanes_not_above(renewed, splat[float](0)), many)
         return self.among_centers(closed)
 
     cdef inline Gap exact_gap(self, double distance, double least) noexcept nogil:
