@@ -63,7 +63,7 @@ CASES = {
     "frame": Case(lambda: pd.DataFrame(blobs(100_000, 10)), 8),
     "list": Case(lambda: blobs(20_000, 10).tolist(), 8, rivals=RIVALS[:1]),
     "integers": Case(lambda: (10 * blobs(100_000, 10)).astype(int), 8),
-    "weights": Case(lambda: blobs(100_000, 20), 30, weighted=True),
+    "weights": Case(lambda: blobs(100_000, 20), 30, weighted=True, rivals=RIVALS[:1]),
     "restarts": Case(lambda: blobs(5000, 6), 10, n_init=30),
     "tiny": Case(lambda: blobs(60, 3), 3),
 }
