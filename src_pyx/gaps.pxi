@@ -10,7 +10,7 @@
 ctypedef unsigned short Gap  # a float's high half, which for an open gap rounds down
 
 cdef enum:
-    MAX_GAPS = 128     # centres; with more, groups of bytes are quicker on any data
+    MAX_GAPS = 128     # centres; the tables grow with their square
     GAPS_AHEAD = 1024  # the gaps are read in order, and fetched this many early
 
 

@@ -41,7 +41,8 @@ def has_valleys(data: Dataset, k: int) -> bool:
 
 def count_slices(data: Dataset, centers: Doubles) -> tuple[float, float]:
     """The rows in the tubes' middles, and at their ends."""
-    weights = data.row_weights() / data.row_weights().max()
+    weights = data.row_weights()
+    weights = weights / weights.max()
     weights *= weights.sum() / (weights**2).sum()  # so that a sum is as noisy as a count of rows
     squares = squared_distances(data, centers)
     labels = squares.argmin(axis=1)

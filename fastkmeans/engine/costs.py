@@ -56,9 +56,7 @@ class Costs(NamedTuple):
         return path in ("referee", "brute", "tiles") or self.d <= MAX_INTEGER_FEATURES
 
     def has_room_for(self, path: str, passes: int) -> bool:
-        if (
-            path in STRIP_PATHS
-        ):  # several copies of 16 rows and of 16 centres, however few there are
+        if path in STRIP_PATHS:  # they hold copies of 16 rows and 16 centres, however few there are
             return self.spare + 2**20 + 64 * self.k * self.d > 400 * self.d
         if path == "byte-gaps" or (path == "gaps" and passes > 1):
             return passes > 1 and self.gaps_fit(path)

@@ -50,15 +50,17 @@ class TextSource(Source):
         return self._read_lines(columns) if grid is None else grid
 
     def _read_in_bulk(self, columns: list[int]) -> Grid | None:
+        separator = self._layout.separator
+        above = re.match(rb"(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % self._layout.lines_above, self._utf8)
+        if separator.runs or not above or self._utf8.find(b'"', above.end()) >= 0:
+            return None
         from .bulk import read_in_bulk
 
-        separator, text = self._layout.separator, self._utf8
+        text, start = self._utf8, above.end()
         if separator.text != separator.delimiter:
-            text = text.replace(separator.text.encode(), separator.delimiter.encode())
-        above = re.match(rb"(?:[^\r\n]*(?:\r\n?|\n|\Z)){%d}" % self._layout.lines_above, text)
-        if separator.runs or not above or text.find(b'"', above.end()) >= 0:
-            return None
-        return read_in_bulk(memoryview(text)[above.end() :], self._layout, columns)
+            marks = separator.text.encode(), separator.delimiter.encode()
+            text, start = text.replace(*marks), len(above[0].replace(*marks))
+        return read_in_bulk(memoryview(text)[start:], self._layout, columns)
 
     def _read_lines(self, columns: list[int]) -> Grid:
         blocks: list[Grid] = [np.empty((0, len(columns)))]
