@@ -53,10 +53,11 @@ TARGET_FLAGS = {
 
 # In gcc's spelling, which clang shares.
 FLAGS = [
-    "-std=c++17",
+    # Both fuse multiplies and adds by default. Under -ffp-contract=fast, clang would choose anew in
+    # each copy of a microkernel, and a distance's last bit would depend on the row's place.
+    "-std=gnu++17",
     "-O3",  # below this, gcc does not unroll the register tiles
     "-fno-fast-math",  # whatever CFLAGS says: the error bounds and the search for NaN need IEEE
-    "-ffp-contract=fast",
     "-fno-math-errno",
     "-fno-strict-aliasing",
     "-fno-tree-slp-vectorize",  # it packs scalar bookkeeping into vectors, which only stalls
