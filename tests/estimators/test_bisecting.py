@@ -5,6 +5,7 @@ import pytest
 import sklearn.cluster
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.utils.fixes import parse_version
 
 from fastkmeans import BisectingKMeans
 from fastkmeans.engine.overrides import forced
@@ -43,7 +44,15 @@ def test_the_same_seed_gives_scikit_learns_tree(weighted, strategy, init, form, 
     [
         (1, 4, {"n_init": 3}),
         (1, 4, {"max_iter": 2}),
-        (1, 4, {"init": lambda X, k, random_state: X[random_state.permutation(len(X))[:k]]}),
+        pytest.param(
+            1,
+            4,
+            {"init": lambda X, k, random_state: X[random_state.permutation(len(X))[:k]]},
+            marks=pytest.mark.skipif(
+                parse_version(sklearn.__version__) < parse_version("1.9"),
+                reason="an older scikit-learn's own class may refuse a callable",
+            ),
+        ),
         (1e-3, 2, {}),
         (1e3, 1, {}),
         (1, 150, {"tol": 0}),

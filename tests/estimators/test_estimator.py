@@ -9,6 +9,7 @@ import oracle
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn.cluster
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
@@ -41,6 +42,8 @@ def test_frames_in_and_out(X, library):
     for distances in model.fit_transform(frame), model.transform(frame):
         assert isinstance(distances, library.DataFrame)
         assert list(distances.columns) == ["kmeans0", "kmeans1"]
+    if not hasattr(sklearn.cluster.KMeans(2).fit(frame), "feature_names_in_"):
+        pytest.skip("this scikit-learn is too old to read the names of this library's columns")
     assert model.feature_names_in_.tolist() == ["x", "y"]
     with pytest.raises(ValueError, match="same order"):
         model.predict(frame[["y", "x"]])
