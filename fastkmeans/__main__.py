@@ -2,7 +2,7 @@
 
 import sys
 
-from fastkmeans.cli import main
+from fastkmeans.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

@@ -1,6 +1,7 @@
 """The `fastkmeans` command. Each subcommand is the module of its name, loaded when it is run."""
 
 import errno
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,7 @@ from fastkmeans.cli.arguments import parse
 from fastkmeans.cli.terminal import discard, tell
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+RARE_COLLECTION = 200_000  # new objects; more than the imports make
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -48,6 +50,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     else:
         return 0
     return 1
+
+
+def program() -> int:
+    """`main`, in a process of its own.
+
+    Nearly all its objects are modules that last to the end, so the collector would only waste time
+    on them: while they load, and again at exit.
+    """
+    gc.set_threshold(RARE_COLLECTION)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def _is_closed_pipe(error: OSError) -> bool:
