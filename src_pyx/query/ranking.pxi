@@ -7,6 +7,7 @@
 cdef enum:
     MINIMA_PER_RANK = 4        # groups of bounds; with more, fewer of the m lowest share a group
     MOST_COUNTED = 16 * LANES  # values; among more, the m-th is quicker to select than to count out
+    SCREENED_FEATURES = 32     # from which a few float32 rows are measured in float32 first
 
 # The squared distance, or 0 where it has underflowed; then its magnified value, and the label.
 ctypedef pair[double, pair[double, int]] Neighbor
@@ -57,8 +58,28 @@ cdef void write_neighbors(const Neighbors* neighbors, double* lengths, int* labe
         labels[r] = heap[r].second.second
 
 
+cdef inline double least_distance(const float* x, const float* c, Py_ssize_t d) noexcept nogil:
+    """At most the referee's distance: the rounding of direct differences is relative."""
+    cdef Vec[float] difference
+    cdef Vec[float] sums[4]
+    cdef Py_ssize_t v, f = 0
+    for v in range(4):
+        sums[v] = splat[float](0)
+    while f + 4 * LANES <= d:
+        for v in range(4):
+            difference = load(x + f) - load(c + f)
+            sums[v] = sums[v] + difference * difference
+            f += LANES
+    while f < d:
+        difference = load_up_to(x + f, d - f) - load_up_to(c + f, d - f)
+        sums[0] = sums[0] + difference * difference
+        f += LANES
+    cdef float total = sum_of((sums[0] + sums[1]) + (sums[2] + sums[3]))
+    return total * (1 - rounding_share(d)) - TINY if total <= FLT_MAX else 0
+
+
 def rank_few(Rows rows, Rows centers, double[:, ::1] lengths, int[:, ::1] labels):
-    """The referee alone, on a few dense rows and centres as they lie. Return False at any fault."""
+    """A few dense rows, and the centres as they lie. Return False at any fault."""
     cdef Py_ssize_t i, j, d = rows.n_features, m = labels.shape[1]
     if rows.sparse or centers.n_features != d or not 0 < m <= centers.n_samples:
         raise ValueError("the centres do not match the rows")
@@ -66,13 +87,22 @@ def rank_few(Rows rows, Rows centers, double[:, ::1] lengths, int[:, ::1] labels
     cdef vector[Neighbor] heap = vector[Neighbor](m)
     cdef Neighbors neighbors = Neighbors(heap.data(), 0, m, False)
     cdef double* buffer = buffers.data() + d
+    cdef vector[float] singles = vector[float](d)
+    cdef bint screens = rows.narrow and centers.narrow and d >= SCREENED_FEATURES
+    cdef const float* single_row = NULL
     cdef Row row
     cdef FloatMode callers_mode
     with nogil:
         callers_mode = enter_default_mode()
         for i in range(rows.n_samples):
             row, neighbors.count = rows.row(i, buffers.data()), 0
+            if screens:
+                single_row = rows.floats(consecutive(i, 1), singles.data())
             for j in range(centers.n_samples):
+                if screens and worst_distance(&neighbors) < least_distance(
+                    single_row, centers.floats(consecutive(j, 1), <float*> buffer), d
+                ):
+                    continue
                 offer(&neighbors, row, centers, j, row_distance(centers, j, row.values, buffer, NULL), buffer)
             write_neighbors(&neighbors, &lengths[i, 0], &labels[i, 0])
         restore_mode(callers_mode)

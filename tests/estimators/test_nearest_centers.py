@@ -57,6 +57,28 @@ def test_they_are_the_nearest(m, way, dtype, target):
     assert_ranked(X.astype(dtype), centers.astype(dtype), m, form)
 
 
+@pytest.mark.parametrize("unit", [1, 2.0**-70, 2.0**-140, 2.0**70])
+def test_single_queries_that_float32_cannot_rank(rng, unit, target):
+    """The centres hold the same values in other orders, so only rounding tells them apart."""
+    centers = np.array([rng.permutation(np.arange(1, 38) / 7) for _ in range(300)]) * unit
+    centers, row = centers.astype(np.float32), np.zeros((1, 37), np.float32)
+    centers[:, 0] = np.nextafter(centers[:, 0], rng.choice(np.float32([0, np.inf]), 300))
+    for narrow, wide in zip(
+        model_of(centers).nearest_centers(row, 8),
+        model_of(centers.astype(np.float64)).nearest_centers(row, 8),
+        strict=True,
+    ):
+        assert_array_equal(narrow, wide.astype(narrow.dtype))
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_single_query_finds_a_bad_value_in_a_far_center(rng, bad, target):
+    centers = rng.normal(size=(50, 37)).astype(np.float32)
+    centers[-1, 0], centers[-1, -1] = 100, bad
+    with pytest.raises(ValueError, match="centers contain NaN or infinity"):
+        model_of(centers).nearest_centers(centers[:1], 1)
+
+
 HARD = {
     "far from the origin": lambda points: points + 1e7 * (np.arange(points.shape[1]) < 5),
     "one towering feature": lambda points: points * np.r_[1e5, np.ones(points.shape[1] - 1)],
