@@ -138,8 +138,12 @@ def write(target: str, observed: list[Observation]) -> None:
     by_name = defaultdict(list)
     for observation in observed:
         by_name[observation.name].append(observation)
-    measured = json.loads(COEFFICIENTS.read_text())
-    measured[target] = {name: fitted(name, by_name[name]) for name in sorted(by_name)}
+    measured = defaultdict(dict, json.loads(COEFFICIENTS.read_text()))
+    measured[target] |= {name: fitted(name, by_name[name]) for name in sorted(by_name)}
+    least = measured[target]["referee"]["referee_value"]
+    for name in PATHS:  # this data seldom needs the referee, so a fit may find it free. It never is
+        cycles = measured[target][name]
+        cycles["referee_value"] = max(least, cycles.get("referee_value", 0))
     tables = (
         f'"{target}": {{\n'
         + ",\n".join(f'  "{name}": {json.dumps(terms)}' for name, terms in table.items())

@@ -168,10 +168,4 @@ def coefficients(kernels: "Kernels") -> dict[str, Terms]:
     measured = json.loads(COEFFICIENTS.read_text())
     measured["portable512"] = measured["avx512"]  # so that any CPU can test that one's choices
     table = measured.get(kernels.__name__.rpartition(".")[2], measured["baseline"])
-    prices = {name: Terms(**cycles) for name, cycles in table.items()}
-    # The measured data seldom needs the referee, so a fit may find it free. It never is.
-    least = prices["referee"].referee_value
-    for name, terms in prices.items():
-        if not name.startswith("seed-"):
-            prices[name] = terms._replace(referee_value=max(least, terms.referee_value))
-    return prices
+    return {name: Terms(**cycles) for name, cycles in table.items()}
