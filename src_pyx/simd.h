@@ -177,6 +177,7 @@ PRIMITIVE double sum_of(Vec<double> v) { return fold<double, VECTOR_BYTES>(v, []
 PRIMITIVE float sum_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return a + b; }); }
 PRIMITIVE double min_of(Vec<double> v) { return fold<double, VECTOR_BYTES>(v, [](auto a, auto b) { return minimum(a, b); }); }
 PRIMITIVE float min_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return minimum(a, b); }); }
+PRIMITIVE double max_of(Vec<double> v) { return fold<double, VECTOR_BYTES>(v, [](auto a, auto b) { return maximum(a, b); }); }
 PRIMITIVE float max_of(Vec<float> v) { return fold<float, VECTOR_BYTES>(v, [](auto a, auto b) { return maximum(a, b); }); }
 
 template <int bytes> PRIMITIVE Vec<int, 16> add_pieces(Vec<int, bytes> v) {

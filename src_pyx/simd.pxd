@@ -89,6 +89,7 @@ cdef extern from "simd.h" nogil:
     float sum_of(Vec[float] values)
     double min_of(Vec[double] values)
     float min_of(Vec[float] values)
+    double max_of(Vec[double] values)
     float max_of(Vec[float] values)
     void store_four_sums(float* target, Vec[int] a, Vec[int] b, Vec[int] c, Vec[int] d)
 

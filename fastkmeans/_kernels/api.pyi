@@ -196,6 +196,7 @@ class Kernels(Protocol):
     OwnDistances: Callable[[_Rows, Team], _OwnDistances]
     AllDistances: Callable[[_Rows, Team], _AllDistances]
     is_center_major: Callable[[_Rows], bool]
+    free_spare_blocks: Callable[[], None]
     NearestCenters: Callable[[_Rows, Team], _NearestCenters]
     Int8NearestCenters: Callable[[_Rows, Team, _Int8Rows], _NearestCenters]
     DensePairs: Callable[[_Rows, Team], _DensePairs]

@@ -121,9 +121,16 @@ cdef class BruteLabeler(Labeler):
     ) noexcept nogil:
         cdef const float* panels = NULL
         cdef Int16Panels int16_panels
+        cdef bint makes
         if self.int16_layout is not None:
             int16_panels = self.int16_layout.place(run, thread)
-            if (not self.filled) if self.int16_layout.keeps(run) else deferred.open:
+            if self.int16_layout.keeps(run):
+                makes = not self.filled
+            else:
+                makes = deferred.open and not (
+                    self.filled and self.int16_layout.pick(run, int16_panels, &out.ahead)
+                )
+            if makes:
                 panels = self.float32_panels(run, out, thread)
                 quantize_panels(panels, run.count, self.rows.n_features, int16_panels)
             if deferred.open:
@@ -136,7 +143,7 @@ cdef class BruteLabeler(Labeler):
 
     cdef inline const float* float32_panels(self, Selection run, Screened* out, int thread) noexcept nogil:
         cdef float* panels = self.layout.place(run, thread)
-        if not (self.filled and self.layout.keeps(run)):
+        if not (self.filled and (self.layout.keeps(run) or self.layout.pick(run, panels, &out.ahead))):
             self.layout.fill(run, panels, thread)
             if run.listed == NULL:
                 out.ahead = self.rows.ahead(run.start + run.count, run.count)

@@ -3,10 +3,6 @@
 # Uses: core, layout/transposed, layout/transposed_rows, layout/kd_tree, screen/float32, bounds/kanungo,
 #       assign/base, assign/transposed
 
-cdef enum:
-    BRANCH_DEPTH = 4  # 16 tiles are filtered together first, and make one task
-
-
 cdef void bound_panels(const float* panels, Py_ssize_t count, Py_ssize_t d, float* box) noexcept nogil:
     """Stretch a box, stored as d lower and d upper ends, over `count` panels."""
     cdef Py_ssize_t f, v
@@ -28,7 +24,6 @@ cdef class TileLabeler(Labeler):
     cdef TransposedRows layout  # in the tree's order
     cdef Float32Screen screen
     cdef KanungoFilter kanungo
-    cdef Py_ssize_t n_branches, branch_size
     cdef float* boxes    # one for each tile, then one for each branch
     cdef int* written    # the labels last written, in the tree's order
     cdef int* owners     # the label of every row of a tile, or -1
@@ -41,13 +36,11 @@ cdef class TileLabeler(Labeler):
         self.tree = tree
         cdef Py_ssize_t d = rows.n_features, n_tiles = self.tree.n_leaves
         cdef Py_ssize_t size = self.tree.starts[n_tiles]
-        self.branch_size = 1 << min(tree.depth, <int> BRANCH_DEPTH)
-        self.n_branches = n_tiles // self.branch_size
-        self.boxes = <float*> self.reserve("boxes", (n_tiles + self.n_branches) * 2 * d * 4)
+        self.boxes = <float*> self.reserve("boxes", (n_tiles + self.tree.n_branches) * 2 * d * 4)
         self.written = <int*> self.reserve("written", size * sizeof(int))
         self.owners = <int*> self.reserve("owners", n_tiles * sizeof(int))
         self.layout = TransposedRows(self, normalizer, min(n_kept, size))
-        self.parallel(<Task> TileLabeler.build_branch, self.n_branches, size * (10.0 + d))
+        self.parallel(<Task> TileLabeler.build_branch, self.tree.n_branches, size * (10.0 + d))
 
     @staticmethod
     def footprint(Py_ssize_t _n, Py_ssize_t d, Py_ssize_t k, int depth):
@@ -81,7 +74,7 @@ cdef class TileLabeler(Labeler):
         cdef float* box
         cdef float* panels
         cdef Selection run
-        for tile in range(branch * self.branch_size, (branch + 1) * self.branch_size):
+        for tile in range(self.tree.first_leaf(branch), self.tree.first_leaf(branch + 1)):
             box, run = self.empty_box(tile), self.run_from(self.tree.starts[tile], tile)
             while run.count:
                 panels = self.layout.place(run, thread)
@@ -103,20 +96,20 @@ cdef class TileLabeler(Labeler):
 
     cdef int label_rows(self) except -1:
         self.screen.load(&self.centers, self.layout.normalizer)
-        self.parallel(<Task> TileLabeler.label_branch, self.n_branches, self.rows.n_stored)
+        self.parallel(<Task> TileLabeler.label_branch, self.tree.n_branches, self.rows.n_stored)
         self.remembers = True
         return 0
 
     cdef void label_branch(self, Py_ssize_t branch, int thread) noexcept nogil:
         cdef Py_ssize_t tile, k = self.centers.count, d = self.rows.n_features
-        cdef Py_ssize_t first = branch * self.branch_size, stop = first + self.branch_size
+        cdef Py_ssize_t first = self.tree.first_leaf(branch), stop = self.tree.first_leaf(branch + 1)
         cdef CenterList shared = center_list_in(area(self.branch_lists, thread), k, d, True)
         cdef CenterList own = center_list_in(area(self.tile_lists, thread), k, d, False)
         cdef const Py_ssize_t* starts = self.tree.starts
         if starts[first] == starts[stop]:
             return
         if not self.remembers:
-            memset(self.owners + first, -1, self.branch_size * sizeof(int))
+            memset(self.owners + first, -1, (stop - first) * sizeof(int))
             memset(self.written + starts[first], -1, (starts[stop] - starts[first]) * sizeof(int))
         self.kanungo.around_box(self.box(self.tree.n_leaves + branch), &self.screen.everyone, &shared, thread)
         if shared.count > 1:

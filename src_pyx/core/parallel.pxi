@@ -1,15 +1,11 @@
 # The one seam for threads, and the memory that jobs set aside before they start them.
-# Uses: core/bits, core/prefetch, core/rows
+# Uses: core/bits, core/prefetch, core/rows, core/memory
 
 cdef enum:
-    TASK_CYCLES = 12_000   # long enough to hide a task's set-up, short enough to balance threads
-    LARGE_BLOCK = 1 << 20  # bytes from which memory comes from NumPy, which is slower but asks for huge pages
+    TASK_CYCLES = 12_000  # long enough to hide a task's set-up, short enough to balance threads
 
 # Threads come back this often, so that Python can see Ctrl-C. It never affects a result.
 cdef double WAVE_SECONDS = 0.05
-
-cdef object allocate_bytes = np.empty
-cdef object BYTE = np.dtype(np.uint8)
 
 
 cdef struct Share:
@@ -55,18 +51,10 @@ cdef class Job:
 
     cdef void* reserve(self, str name, Py_ssize_t size) except NULL:
         """Aligned memory, kept until `name` is reserved again."""
-        cdef Py_buffer view
         self.memory[name] = None  # first, so that the two blocks are never held together
-        size += CACHE_LINE - 1
-        if size >= LARGE_BLOCK:
-            block = allocate_bytes(size, BYTE)
-        else:
-            block = PyByteArray_FromStringAndSize(NULL, size)
+        cdef Block block = Block.__new__(Block, size)
         self.memory[name] = block
-        PyObject_GetBuffer(block, &view, PyBUF_SIMPLE)
-        cdef char* start = <char*> view.buf
-        PyBuffer_Release(&view)
-        return start + (-<uintptr_t> start) % CACHE_LINE
+        return block.start
 
     cdef void* reserve_zeros(self, str name, Py_ssize_t size) except NULL:
         return memset(self.reserve(name, size), 0, size)

@@ -46,12 +46,13 @@ cdef void quantize_panels(
 
 @cython.final
 cdef class Int16Rows:
-    cdef Py_ssize_t d, run, n_kept
+    cdef Py_ssize_t d, run, n_kept, n_held
     cdef Int16Panels kept
     cdef Scratch spares
 
     def __init__(self, Job owner, Py_ssize_t run, Py_ssize_t n_kept):
         self.d, self.run, self.n_kept = owner.rows.n_features, run, round_up(n_kept, PANEL)
+        self.n_held = surely_held(owner.rows.n_samples, self.n_kept, self.run)
         self.kept = int16_panels_in(owner.reserve("int16 rows", int16_panels_size(n_kept, self.d)), n_kept)
         self.spares = owner.reserve_each("spare int16 panels", int16_panels_size(run, self.d))
 
@@ -63,3 +64,13 @@ cdef class Int16Rows:
         if self.keeps(rows):
             return from_point(self.kept, rows.start, self.d)
         return int16_panels_in(area(self.spares, thread), self.run)
+
+    cdef inline bint pick(self, Selection rows, Int16Panels out, Prefetch* ahead) noexcept nogil:
+        """Copy listed rows from the kept ones, if that is quicker than making them anew."""
+        if not can_pick(rows, self.n_held):
+            return False
+        pick_lanes(<const float*> self.kept.words, rows, ceil_div(self.d, 2), <float*> out.words)
+        pick_lanes(self.kept.steps, rows, 1, out.steps)
+        pick_lanes(self.kept.low_norms, rows, 1, out.low_norms)
+        ahead[0] = after_picked(self.kept.words, rows, ceil_div(self.d, 2))
+        return True

@@ -9,6 +9,7 @@ cdef enum:
     DESCENT_RUN = 128     # the most rows that are taken at a time
     LEAF_RUN = 512        # leaves that a task lays out
     ABREAST = 8           # rows that descend together, so that their loads overlap
+    BRANCH_LEAVES = 16    # that share a box, which is tried before their own, and make one task
 
 
 cdef struct Split:
@@ -50,7 +51,7 @@ cdef class KdTree(Job):
 
     cdef Normalizer normalizer
     cdef readonly int depth
-    cdef Py_ssize_t n_leaves, level_start, n_parts, part_rows
+    cdef Py_ssize_t n_leaves, branch_size, n_branches, level_start, n_parts, part_rows
     cdef Split* splits
     cdef Span* spans      # each node's part of `members`
     cdef float* sample
@@ -64,6 +65,8 @@ cdef class KdTree(Job):
     def __init__(self, Rows rows, team, Normalizer normalizer, int depth):
         cdef Py_ssize_t n = rows.n_samples, d = rows.n_features
         self.normalizer, self.depth, self.n_leaves = normalizer, depth, 1 << depth
+        self.branch_size = min(self.n_leaves, <Py_ssize_t> BRANCH_LEAVES)
+        self.n_branches = self.n_leaves // self.branch_size
         self.work_areas = self.reserve_each("work", descent_run(d) * d * sizeof(float))
         self.grow()
 
@@ -76,6 +79,9 @@ cdef class KdTree(Job):
         self.parallel(<Task> KdTree.sort_part, self.n_parts, n * 4.0)
         self.parallel(<Task> KdTree.pad_leaves, ceil_div(self.n_leaves, LEAF_RUN), 50.0 * self.n_leaves)
         self.memory = {name: self.memory[name] for name in ("order", "starts")}
+
+    cdef inline Py_ssize_t first_leaf(self, Py_ssize_t branch) noexcept nogil:
+        return branch * self.branch_size
 
     cdef int grow(self) except -1:
         cdef Py_ssize_t level, d = self.rows.n_features

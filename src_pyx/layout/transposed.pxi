@@ -6,7 +6,8 @@ cdef enum:
     PANEL = 2 * LANES                # points in a float32 panel
     DOUBLE_PANEL = 2 * DOUBLE_LANES  # and in a float64 one
     UNROLL = 3                       # features between two turns of the loop
-    MICROKERNEL_POINTS = 4                  # with a panel's two vectors, enough sums to hide latency
+    MICROKERNEL_POINTS = 4           # with a panel's two vectors, enough sums to hide latency
+    PICKED_SPAN = 32                 # points for each one listed, beyond which X is quicker to read again
 
 
 cdef inline void transpose_piece(const floating* source, Py_ssize_t d, floating* target) noexcept nogil:
@@ -58,6 +59,44 @@ cdef void transpose(
                 store(target + (2 * f + v) * lanes, splat(points[(count - 1) * d + f]))
             for lane in range(count - 1):
                 target[2 * f * lanes + lane] = points[lane * d + f]
+
+
+cdef inline Py_ssize_t surely_held(Py_ssize_t n, Py_ssize_t room, Py_ssize_t run) noexcept:
+    """Of `n` points, where a run of them is kept only if there is room for it all."""
+    return n if room >= n else room - run
+
+
+cdef inline bint can_pick(Selection points, Py_ssize_t n_held) noexcept nogil:
+    """Whether ascending points are among those held in panels, and close enough to share cache lines."""
+    if points.listed == NULL:
+        return False
+    cdef Py_ssize_t last = points.listed[points.count - 1]
+    return last < n_held and last - points.listed[0] < PICKED_SPAN * points.count
+
+
+cdef void pick_lanes(const float* panels, Selection points, Py_ssize_t d, float* out) noexcept nogil:
+    """Make panels of the listed points, out of theirs. The last one fills any lanes that are left over."""
+    cdef Py_ssize_t s, lane, f, first
+    cdef size_t i
+    cdef int places[PANEL]
+    for s in range(ceil_div(points.count, PANEL)):
+        first = points.listed[s * PANEL] & -PANEL
+        for lane in range(PANEL):
+            i = points.listed[min(s * PANEL + lane, points.count - 1)] - first
+            places[lane] = i // PANEL * PANEL * d + i % PANEL
+        for lane in range(2):
+            for f in range(d):
+                store(
+                    out + (s * d + f) * PANEL + lane * LANES,
+                    look_up(panels + first * d + f * PANEL, places + lane * LANES),
+                )
+
+
+cdef inline Prefetch after_picked(const void* panels, Selection points, Py_ssize_t d) noexcept nogil:
+    """The panels from which as many points again are likely to be picked."""
+    cdef Py_ssize_t last = points.listed[points.count - 1], size = d * sizeof(float)
+    cdef const char* start = <const char*> panels + round_up(last, PANEL) * size
+    return Prefetch(start, start + (last - points.listed[0]) * size)
 
 
 cdef inline void add_feature(

@@ -91,6 +91,7 @@ cdef inline Py_ssize_t rank_panels(
         low = high = no_ranking()
         c = 0
         if at_once == 1:  # with so little work for each centre, the first one's ranking is worth saving
+            prefetch_next(&out.ahead, PANEL * d * sizeof(double) // CACHE_LINE)
             panel_distances(panel, <const float*> centers.points, d, 1, first, NULL)
             low.best, high.best, c = bits_of(first[0]), bits_of(first[1]), 1
             low.label = high.label = splat[int](centers.labels[0])

@@ -7,8 +7,7 @@
 # Uses: core, layout/transposed, layout/kd_tree, seed/plusplus, seed/transposed
 
 cdef enum:
-    BRANCH_TILES = 16
-    BOX_CYCLES = 10  # to try a point against one
+    BOX_CYCLES = 10  # to try a point against a box
     OVERREACH = 3    # the rows that a point is measured against, for each that it brings closer; roughly
 
 
@@ -21,7 +20,7 @@ cdef struct Standing:
 @cython.final
 cdef class BoxedSeeder(DenseSeeder):
     cdef KdTree tree
-    cdef Py_ssize_t branch_size, n_rounds
+    cdef Py_ssize_t n_rounds
     cdef double* panels   # in the tree's order, as `closest` and `weights` are
     cdef double* weights  # or NULL
     cdef double* boxes    # d lower and d upper ends, for each tile and then each branch
@@ -29,8 +28,8 @@ cdef class BoxedSeeder(DenseSeeder):
 
     def __init__(self, Rows rows, team, Py_ssize_t max_trials, KdTree tree):
         cdef Py_ssize_t d = rows.n_features, size = tree.starts[tree.n_leaves]
-        self.tree, self.branch_size = tree, min(tree.n_leaves, <Py_ssize_t> BRANCH_TILES)
-        self.reserve_blocks(tree.n_leaves // self.branch_size, size)
+        self.tree = tree
+        self.reserve_blocks(tree.n_branches, size)
         self.block, self.cycles_per_row = ceil_div(size, self.n_blocks), 10 + 4 * d
         self.places = <int*> self.reserve("places", rows.n_samples * sizeof(int))
         self.panels = <double*> self.reserve("panels", size * d * sizeof(double))
@@ -73,7 +72,7 @@ cdef class BoxedSeeder(DenseSeeder):
         for f in range(d):
             whole[f], whole[d + f] = INFINITY, -INFINITY
         self.standings[self.tree.n_leaves + branch].reach = INFINITY
-        for tile in range(branch * self.branch_size, (branch + 1) * self.branch_size):
+        for tile in range(self.tree.first_leaf(branch), self.tree.first_leaf(branch + 1)):
             self.fill_tile(tile, thread)
             self.bound_tile(tile)
             for f in range(d):
@@ -111,7 +110,7 @@ cdef class BoxedSeeder(DenseSeeder):
             ):
                 values = load(self.panels + ((v >> 1) * d + f) * DOUBLE_PANEL + (v & 1) * DOUBLE_LANES)
                 low, high = minimum(values, low), maximum(values, high)
-            self.box(tile)[f], self.box(tile)[d + f] = min_of(low), greatest(high)
+            self.box(tile)[f], self.box(tile)[d + f] = min_of(low), max_of(high)
 
     cdef inline Run run_of(self, Py_ssize_t tile) noexcept nogil:
         cdef Py_ssize_t start = self.tree.starts[tile], count = self.tree.starts[tile + 1] - start
@@ -124,7 +123,7 @@ cdef class BoxedSeeder(DenseSeeder):
         cdef Standing whole = Standing(0, 0)
         if not self.may_gain(self.tree.n_leaves + branch, self.points):
             return
-        for tile in range(branch * self.branch_size, (branch + 1) * self.branch_size):
+        for tile in range(self.tree.first_leaf(branch), self.tree.first_leaf(branch + 1)):
             if self.may_gain(tile, self.points):
                 self.lower_tile(tile, thread)
             whole.potential += self.standings[tile].potential
@@ -154,7 +153,7 @@ cdef class BoxedSeeder(DenseSeeder):
             potential = potential + (left[0] + left[1])
             if self.winner >= 0 and sum_of(load(falls) + load(falls + DOUBLE_LANES)) > 0:
                 self.running.subtract(scattered(order + s * DOUBLE_PANEL, DOUBLE_PANEL), falls, thread)
-        self.standings[tile] = Standing(sum_of(potential), greatest(reach))
+        self.standings[tile] = Standing(sum_of(potential), max_of(reach))
 
     cdef void try_block(self, Py_ssize_t branch, double* potentials, int _thread) noexcept nogil:
         cdef Py_ssize_t t, tile, d = self.rows.n_features
@@ -164,7 +163,7 @@ cdef class BoxedSeeder(DenseSeeder):
             point, total = self.points + (1 + t) * d, self.standings[self.tree.n_leaves + branch].potential
             if self.may_gain(self.tree.n_leaves + branch, point):
                 total = 0
-                for tile in range(branch * self.branch_size, (branch + 1) * self.branch_size):
+                for tile in range(self.tree.first_leaf(branch), self.tree.first_leaf(branch + 1)):
                     if self.may_gain(tile, point):
                         total += self.try_tile(tile, point)
                     else:
@@ -182,7 +181,3 @@ cdef class BoxedSeeder(DenseSeeder):
         else:
             add_potentials(&run, point, 1, False, d, &potential)
         return potential
-
-
-cdef inline double greatest(Vec[double] values) noexcept nogil:
-    return -min_of(splat[double](0) - values)

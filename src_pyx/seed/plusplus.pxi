@@ -175,6 +175,10 @@ cdef class Seeder(Job):
     cdef inline Py_ssize_t block_end(self, Py_ssize_t block) noexcept nogil:
         return min((block + 1) * self.block, self.rows.n_samples)
 
+    @cython.final
+    cdef inline Selection block_rows(self, Py_ssize_t block) noexcept nogil:
+        return part_of(consecutive(0, self.rows.n_samples), block * self.block, self.block)
+
     cdef int load_points(self, Py_ssize_t start, Py_ssize_t stop) except -1:
         """Take note that these entries of `point_rows` changed."""
         raise NotImplementedError

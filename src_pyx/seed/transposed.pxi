@@ -25,6 +25,8 @@ cdef inline void add_potentials(
     for p in range(count):
         sums[p] = splat[double](0)
     for s in range(run.n_panels):
+        if d <= UNROLL:  # too few for the microkernel to do it
+            prefetch_next(&run.ahead, ceil_div(DOUBLE_PANEL * d * sizeof(double), CACHE_LINE))
         panel_distances(panels + s * DOUBLE_PANEL * d, points, d, count, distances, &run.ahead)
         for half in range(2):
             closest[half] = load(stored + (2 * s + half) * DOUBLE_LANES)

@@ -105,6 +105,8 @@ cdef inline void move_points(
         weight = 1 if weights == NULL else weights[moved[r]]
         if weight == 0:
             continue
+        if ahead != NULL:  # for the features that the sum's main loop leaves over
+            prefetch_next(ahead, 2)
         for side in range(2):
             j = scan.labels[moved[r]] if side else scan.counted[moved[r]]
             if owns(scan, j):
@@ -251,9 +253,16 @@ cdef class ClusterSums(Job):
         cdef Selection rows = scattered(moved, count)
         if is_consecutive(moved, count):
             rows = consecutive(moved[0], count)
-        cdef const double* points = self.rows.doubles(rows, self.row_buffer(thread))
-        cdef const double* weights = &self.rows.weights[0] if self.rows.weighted else NULL
         cdef Py_ssize_t d = self.rows.n_features
+        cdef const double* weights = &self.rows.weights[0] if self.rows.weighted else NULL
+        cdef double* buffer = self.row_buffer(thread)
+        cdef Prefetch ahead = self.rows.ahead(rows.start + count, 0 if rows.listed != NULL else count)
+        if self.rows.narrow and d >= DOUBLE_LANES:
+            move_points(
+                scan, moved, count, self.rows.floats(rows, <float*> buffer), weights, self.anchors, d, &ahead
+            )
+            return
+        cdef const double* points = self.rows.doubles(rows, buffer)
         if d == 1:
             move_points(scan, moved, count, points, weights, self.anchors, 1, NULL)
         elif d == 2:
@@ -261,7 +270,7 @@ cdef class ClusterSums(Job):
         elif d == 3:
             move_points(scan, moved, count, points, weights, self.anchors, 3, NULL)
         else:
-            move_points(scan, moved, count, points, weights, self.anchors, d, NULL)
+            move_points(scan, moved, count, points, weights, self.anchors, d, &ahead)
 
     cdef void move_wide(self, Scan scan, const int* moved, Py_ssize_t count, int thread) noexcept nogil:
         cdef Py_ssize_t r, d = self.rows.n_features

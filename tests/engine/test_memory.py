@@ -22,8 +22,19 @@ CENTER_COPIES = 12  # the promise's "small multiple", in float64
 FIXED_BYTES = 100_000  # Python's objects, and scratch that is the same for any input
 
 
+def free_spare_blocks():
+    for target in _kernels.usable_targets():
+        _kernels.load(target).free_spare_blocks()
+
+
+def held_bytes():
+    free_spare_blocks()
+    return tracemalloc.get_traced_memory()[0]
+
+
 @contextmanager
 def tracing():
+    free_spare_blocks()
     tracemalloc.start()
     try:
         yield
@@ -91,7 +102,7 @@ def test_a_path_takes_no_more_than_its_footprint(target, rng, path, n, d, k):
         plan, need = labeling.chooser.path, labeling.chooser.path.footprint()
         with tracing():
             labeling.label(X[:k])
-            held = tracemalloc.get_traced_memory()[0]
+            held = held_bytes()
     told = need["fixed"] + n * (need["needed"] + plan.bounds) + plan.n_kept * need["layout"]
     assert told / 2 - FIXED_BYTES < held <= told + 10_000
 
@@ -159,7 +170,7 @@ def test_many_fits_leak_nothing(as_input, rng):
                 KMeans(3, init="first").fit(bad)
         gc.collect()
         sys._clear_type_cache()  # it keeps up to 4,096 attribute names
-        return tracemalloc.get_traced_memory()[0], sys.getrefcount(good), sys.getrefcount(weights)
+        return held_bytes(), sys.getrefcount(good), sys.getrefcount(weights)
 
     with tracing():
         before, after = held_after(50), held_after(200)
@@ -171,8 +182,26 @@ def test_a_fit_frees_its_buffers_without_waiting_for_the_collector(as_input, rng
     X = as_input(rng.normal(size=(20_000, 8)))
     with tracing():
         model = KMeans(max_iter=3).fit(X)
-        held = tracemalloc.get_traced_memory()[0]
+        held = held_bytes()
     assert held < model.labels_.nbytes + FIXED_BYTES
+
+
+def test_a_repeated_fit_takes_memory_only_for_its_result(rng):
+    X, model = rng.random((100_000, 2)), KMeans(7, init="first", max_iter=5, n_jobs=1)
+    with tracing():
+        model.fit(X)
+        before = tracemalloc.get_traced_memory()[0]
+        tracemalloc.reset_peak()
+        model.fit(X)
+        assert tracemalloc.get_traced_memory()[1] < before + model.labels_.nbytes + FIXED_BYTES
+
+
+def test_few_spare_blocks_are_kept(rng):
+    X = rng.random((500_000, 2))
+    with tracing():
+        for n in range(20_000, len(X), 40_000):
+            KMeans(7, max_iter=5).fit(X[:n])
+            assert tracemalloc.get_traced_memory()[0] < 2**23 + FIXED_BYTES
 
 
 def test_requests_that_cannot_fit_are_refused_at_once():

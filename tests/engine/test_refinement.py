@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from fastkmeans import KMeans
+from fastkmeans import KMeans, _kernels
 from fastkmeans.engine.overrides import forced
 
 
@@ -98,6 +98,7 @@ def test_memory_stays_within_the_promise(rng, options, d):
     options = dict(options)
     model = KMeans(k := options.pop("k"), max_iter=3, random_state=0, n_jobs=2, **options)
     model.fit(X[::50])  # so that imports are not counted
+    _kernels.load().free_spare_blocks()
     tracemalloc.start()
     model.fit(X)
     peak = tracemalloc.get_traced_memory()[1]

@@ -245,6 +245,20 @@ def test_a_changing_number_of_centres(rng, path):
             oracle.assert_nearest(X, X[:k], labeling.labels)
 
 
+@pytest.mark.parametrize("path", ["brute", "brute-int16"])
+@pytest.mark.parametrize("n_kept", [0, 700, 1555, 2990, 3001])
+def test_rows_in_doubt_come_from_the_kept_ones_only_if_they_are_there(rng, path, n_kept):
+    X, centers = rng.random((3001, 5)), rng.random((9, 5))
+    with forced(path=path, threads=1), Dataset(X, len(centers)) as data:
+        labeling = Labeling(data, len(centers), passes=1000)
+        labeling.chooser.path.n_kept = n_kept
+        for _ in range(5):
+            centers = centers + rng.normal(0, 0.005, centers.shape)
+            labeling.label(centers)
+            oracle.assert_nearest(X, centers, labeling.labels)
+        assert 0.05 < labeling.effort().visited < 0.5
+
+
 def facing_centres(k):
     """-1 and 1, each with a crowd behind it, so that they fall into different groups."""
     side = 1 + np.arange(k // 2)[:, None] / k

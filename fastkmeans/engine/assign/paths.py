@@ -142,7 +142,7 @@ class Brute(Dense):
     bounded_from = 3
     BOUND_CYCLES = 3.2  # to keep a row's Hamerly bound up to date
     DELAY_CYCLES = 20  # spent on a row before bounds are set: a cheap pass gains little from them
-    GATHER_CYCLES, GATHER_VALUE_CYCLES = 18, 2.5  # to transpose a row that is picked from others
+    GATHER_CYCLES, GATHER_VALUE_CYCLES = 12, 1.5  # to put a row that is picked into a panel
 
     def footprint(self) -> "Footprint":
         return self.shape.kernels.BruteLabeler.footprint(*self.shape[:3], self.in_int16)
@@ -172,7 +172,7 @@ class Brute(Dense):
         return self.unbounded()
 
     def share_read(self, effort: Effort) -> float:
-        """Rows that the bounds pick out are transposed anew."""
+        """Rows that the bounds pick out are put into panels anew."""
         return max(super().share_read(effort), min(effort.visited, 4 * (1 - effort.visited)))
 
 

@@ -92,7 +92,7 @@ def open_seeder(data: Dataset, k: int, n_trials: int, labeling: Labeling | None)
         return kernels.ManhattanSeeder(*common)
     path = labeling.chooser.path if labeling and not labeling.rule else None
     shared = path is not None and path.keeps_int8 and path.n_kept == data.n_samples
-    shape = path.shape if path and path.shape.k == k else Shape.of(data, k)
+    shape = Shape.of(data, k)
     name = cheapest_seeder(shape, n_trials, shared)
     if forced := overrides.current.path:
         name = FORCED_SEEDERS.get(forced, "seed-transposed")
