@@ -29,7 +29,6 @@ MAX_TRANSPOSED_FEATURES = 128  # longer rows gain nothing by it, and a panel of 
 # more features, or fewer rows and so fewer tiles, nearly every box is near a trial.
 BOXED_FROM = {1: 40, 2: 40, 3: 48, 4: 128}
 LEAST_BOXED_ROWS = 2048
-INT8_RISK = 1.2  # real data leaves int8 more in doubt than the cost model's does
 # So that the tests which force each path meet each seeder too
 FORCED_SEEDERS = {"referee": "seed-direct", "yinyang": "seed-int8", "elkan-int8": "seed-int8"}
 
@@ -123,8 +122,7 @@ def cheapest_seeder(shape: Shape, n_trials: int, shared: bool) -> str:
     prices = coefficients(shape.kernels)
 
     def cost(name: str) -> float:
-        risk = INT8_RISK if name == "seed-int8" else 1
-        return risk * seeding_terms(name, shape, n_trials, shared).priced(prices[name])
+        return seeding_terms(name, shape, n_trials, shared).priced(prices[name])
 
     return min(seeders_for(shape, n_trials), key=cost)
 
