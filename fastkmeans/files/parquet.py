@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -57,7 +59,8 @@ class ParquetSource(Source):
         if any(header != self.header for header in headers):
             raise ValueError("its Parquet files do not all have the same columns")
         with _reporting_damage():
-            self.non_features = _non_features(schema)
+            self._periods = _periods(schema)
+            self.non_features = _non_features(schema, self._periods)
 
     def _open(self, content: bytes) -> tuple[pa.Buffer, pa.Schema]:
         with _reporting_damage():
@@ -76,7 +79,10 @@ class ParquetSource(Source):
 
     def rows(self) -> Iterator[list[str]]:
         for batch in self._batches():
-            for cells in zip(*map(self._objects, batch.columns), strict=True):
+            columns = list(map(self._objects, batch.columns))
+            for column, kind in self._periods.items() if find_spec("pandas") else ():
+                columns[column] = _as_periods(columns[column], kind)
+            for cells in zip(*columns, strict=True):
                 yield ["" if cell is None else str(cell) for cell in cells]
 
     def distinct(self, columns: list[int]) -> Iterator[Distinct]:
@@ -131,19 +137,31 @@ class ParquetSource(Source):
         return list(column.cast(pa.string()).to_pylist())
 
 
-def _non_features(schema: pa.Schema) -> dict[int, str]:
-    """pandas notes which columns hold its index, and which integers stand for periods."""
-    notes = schema.pandas_metadata or {}
-    periods = {
-        column.get("field_name")
-        for column in notes.get("columns", [])
-        if str(column.get("numpy_type")).startswith("period")
+def _periods(schema: pa.Schema) -> dict[int, str]:
+    """pandas notes which integers stand for periods. Return their types, such as `period[M]`."""
+    noted = (schema.pandas_metadata or {}).get("columns", [])
+    kinds = {column.get("field_name"): str(column.get("numpy_type")) for column in noted}
+    return {
+        column: kinds[name]
+        for column, name in enumerate(schema.names)
+        if kinds.get(name, "").startswith("period")
     }
+
+
+def _as_periods(ordinals: list[Any], kind: str) -> list[Any]:
+    pandas = import_module("pandas")
+    frequency = pandas.api.types.pandas_dtype(kind).freq
+    return [None if at is None else pandas.Period(ordinal=at, freq=frequency) for at in ordinals]
+
+
+def _non_features(schema: pa.Schema, periods: dict[int, str]) -> dict[int, str]:
+    """pandas notes which columns hold its index."""
+    notes = schema.pandas_metadata or {}
     indexes = {name for name in notes.get("index_columns", []) if isinstance(name, str)}
     return {
         column: INDEX if field.name in indexes else DATES
         for column, field in enumerate(schema)
-        if field.name in indexes or field.name in periods or types.is_temporal(field.type)
+        if field.name in indexes or column in periods or types.is_temporal(field.type)
     }
 
 

@@ -3,12 +3,13 @@
 import datetime
 from decimal import Decimal
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from fastkmeans.files import read_table
+from fastkmeans.files import read_table, write_labels
 
 COLUMNS = {
     "decimal": [Decimal("1.5"), Decimal("2.5"), None],
@@ -72,3 +73,12 @@ def test_pandas_is_not_imported(path, run_python):
         read_table({str(path)!r}, columns=["decimal", "digits"])
         assert "pandas" not in sys.modules
     """)
+
+
+def test_periods_are_written_back_as_periods(tmp_path):
+    months = pd.PeriodIndex(["2020-01", None], freq="M")
+    quarters = pd.period_range("1969Q4", periods=2, freq="Q")
+    pd.DataFrame({"m": months, "q": quarters, "x": [1.5, 2.5]}).to_parquet(tmp_path / "in.parquet")
+    write_labels(tmp_path / "out.csv", read_table(tmp_path / "in.parquet"), [0, 1])
+    lines = (tmp_path / "out.csv").read_text().split()
+    assert lines == ["m,q,x,cluster", "2020-01,1969Q4,1.5,0", ",1970Q1,2.5,1"]
