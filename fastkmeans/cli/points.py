@@ -56,7 +56,9 @@ class Points:
         table = read(options, options.columns, metric)
         differ = options.scale is None and metric != "cosine" and units_differ(table)
         knees = long_tails(table) if options.log else None
-        scaling = scaling_for(table, standardise=options.scale or differ, knees=knees)
+        scaling = scaling_for(
+            table, standardise=options.scale or options.log or differ, knees=knees
+        )
         k = options.k if isinstance(vars(options).get("k"), int) else DEFAULT_ENDS[-1]
         return cls(table, scaling, metric, jobs_for(options, table, k), int(bool(scaling)), differ)
 

@@ -75,6 +75,10 @@ def test_a_division_of_long_tails_is_made_of_their_logarithms(cli, rng):
     assert max(cli.json("fit", "in.csv", "--no-log")["shares"]) > 0.8
 
 
+def test_log_standardises_even_without_a_long_tail(cli):
+    assert report_on(cli, load_iris(as_frame=True).data, "-k", 3, "--log")["scaled"]
+
+
 def test_flags_and_iris_are_in_one_unit(cli, rng):
     flags = {"milk": rng.random(500) < 0.5, "caviar": rng.random(500) < 0.005}
     assert not report_on(cli, pd.DataFrame(flags).astype(int), "-k", 2)["scaled"]
