@@ -17,3 +17,10 @@ def sparse_batch(number):
     columns = np.column_stack([2 * topics, 2 * topics + 1, random.randint(6, 40, 30)])
     values = random.uniform(1, 2, columns.shape)
     return sparse.csr_array((values.ravel(), columns.ravel(), range(0, 91, 3)), (30, SPARSE_WIDTH))
+
+
+def customers():
+    """A table with a long tail, a missing cell and a category."""
+    X = dense_batch(0)
+    X[4, 1] = np.nan
+    return {"spend": 1.5 ** np.arange(30), "age": X[:, 1] + 30, "plan": [*"abb"] * 10}
