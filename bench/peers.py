@@ -46,9 +46,13 @@ class Result(NamedTuple):
 
 
 def seconds(job: Job, at_least: float) -> float:
-    """The median time of calls that take `at_least` this long together."""
+    """The median time of calls that take `at_least` this long together.
+
+    Five are made if they are quick: the first two may wait for fresh pages, which the next library
+    would find ready.
+    """
     times: list[float] = []
-    while sum(times) < at_least or (len(times) < 3 and sum(times) < 5 * at_least):
+    while sum(times) < at_least or (len(times) < 5 and sum(times) < max(1, 5 * at_least)):
         began = time.perf_counter()
         job()
         times.append(time.perf_counter() - began)
