@@ -72,6 +72,11 @@ def test_data_that_rounds_badly_goes_to_brute_force(target, rng, d, k, passes):
         assert labeling.chooser.path.name in BRUTE
 
 
+def test_ties_between_the_seeds_do_not_call_for_tiles(target, rng):
+    flags = (rng.random((50_000, 30)) < 0.2).astype(float)
+    assert set(run(flags, 30)[0]) <= BRUTE
+
+
 def test_bytes_leave_room_to_seed_as_floats_do(target):
     data = Dataset(np.zeros((20_000, 784), np.uint8), 20)
     assert "seed-int8" in seeders_for(Shape.of(data, 20), n_trials=4)

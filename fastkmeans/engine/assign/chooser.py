@@ -102,6 +102,8 @@ class PathChooser:
                 return self._switch(before)
             if self.run_passes > 1 and cost > CLEAR_LOSS * finer_cost:
                 return self._switch(finer)
+        if self.run_passes == 1:  # seeds are rows, which leave ties that their means will not
+            cost = min(cost, path.cost(path.unbounded()))
         return self._tiles_promise(cost, unexplained) and self._switch(self.options["tiles"])
 
     def _outlook(self, effort: Effort) -> float:
