@@ -13,7 +13,8 @@ cdef enum:
 
 cdef object allocate_bytes = np.empty
 cdef object BYTE = np.dtype(np.uint8)
-cdef list spare_buffers = []  # the oldest first
+# The oldest first. No `pop`: calling a method may start the collector, which may free a block meanwhile.
+cdef list spare_buffers = []
 
 
 cdef object take_spare(Py_ssize_t size):
@@ -21,8 +22,11 @@ cdef object take_spare(Py_ssize_t size):
     cdef Py_ssize_t place
     with cython.critical_section(spare_buffers):
         for place in reversed(range(len(spare_buffers))):
-            if size <= len(spare_buffers[place]) <= size + size // 8:
-                return spare_buffers.pop(place)
+            buffer = spare_buffers[place]
+            if size <= len(buffer) <= size + size // 8:
+                del spare_buffers[place]
+                return buffer
+        buffer = None
         free_spares(size)
 
 
@@ -37,7 +41,8 @@ cdef int keep_spare(buffer) except -1:
 
 cdef int free_spares(Py_ssize_t size) except -1:
     while size > 0 and spare_buffers:
-        size -= len(spare_buffers.pop(0))
+        size -= len(spare_buffers[0])
+        del spare_buffers[0]
     return 0
 
 
