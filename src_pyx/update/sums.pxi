@@ -257,7 +257,7 @@ cdef class ClusterSums(Job):
         cdef const double* weights = &self.rows.weights[0] if self.rows.weighted else NULL
         cdef double* buffer = self.row_buffer(thread)
         cdef Prefetch ahead = self.rows.ahead(rows.start + count, 0 if rows.listed != NULL else count)
-        if self.rows.narrow and d >= DOUBLE_LANES:
+        if self.rows.narrow and d > 3:  # every type of a width must get the same copy, and so the same bits
             move_points(
                 scan, moved, count, self.rows.floats(rows, <float*> buffer), weights, self.anchors, d, &ahead
             )
