@@ -148,6 +148,7 @@ assert type(model.labels_) is type(array)
 
 def test_arrays_under_dasks_query_planner():
     """It can be chosen only before dask.array is imported."""
+    pytest.importorskip("dask.array._array_expr", reason="this Dask has no planner for arrays")
     subprocess.run([sys.executable, "-c", PLANNED_ARRAYS], check=True)
 
 

@@ -216,7 +216,7 @@ def test_heavy_tails_get_centers_on_their_farthest_rows(rng, k, compute_labels):
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_unused_columns_change_nothing(rng, metric):
-    X = sparse.random_array((2000, 40), density=0.3, format="csr", rng=rng)
+    X = sparse.csr_array(rng.random((2000, 40)) * (rng.random((2000, 40)) < 0.3))
     hashed = sparse.csr_array((X.data, 1000 * X.indices, X.indptr), (2000, 40_000))
     plain, model = (MiniBatchKMeans(4, random_state=0, metric=metric).fit(x) for x in (X, hashed))
     np.testing.assert_allclose(model.cluster_centers_[:, ::1000], plain.cluster_centers_)

@@ -134,7 +134,7 @@ def test_refuses_bad_values(rng, value, words):
 
 def test_refuses_sparse_rows():
     with pytest.raises(TypeError, match="sparse"):
-        KMeansConstrained(2).fit(sparse.eye_array(4))
+        KMeansConstrained(2).fit(sparse.csr_array(np.eye(4)))
 
 
 def test_any_number_of_threads_gives_the_same_bits(rng):

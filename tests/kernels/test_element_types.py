@@ -102,7 +102,8 @@ def test_every_call_gives_float64(rng, kind):
         centers = model.fit(X.astype(float)).cluster_centers_
         distances, score = model.transform(X.astype(float)), model.score(X.astype(float))
         assert_array_equal(model.fit(X).cluster_centers_, centers, strict=True)
-        assert_allclose(model.transform(X), distances, rtol=1e-12, strict=True)
+        assert model.transform(X).dtype == np.float64
+        assert_allclose(model.transform(X), distances, rtol=1e-12)
         assert model.score(X) == score
     seeds, rows = kmeans_plusplus(X, 5, random_state=0)
     assert_array_equal(seeds, X[rows].astype(float), strict=True)
@@ -112,7 +113,13 @@ class Tensor:
     """Offers its values by DLPack alone."""
 
     def __init__(self, values):
-        self.__dlpack__, self.__dlpack_device__ = values.__dlpack__, values.__dlpack_device__
+        self._values = values
+
+    def __dlpack__(self, **options):
+        return self._values.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._values.__dlpack_device__()
 
 
 @pytest.mark.parametrize("kind", ["f4", "f2", "u1"])
